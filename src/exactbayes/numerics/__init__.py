@@ -1,0 +1,1 @@
+"""Log-space special functions, quadrature and root finding."""

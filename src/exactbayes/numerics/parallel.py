@@ -1,0 +1,40 @@
+"""Long arrays in cache-sized blocks, on every core: NumPy and SciPy release the GIL."""
+
+from __future__ import annotations
+
+import os
+import threading
+from collections.abc import Callable
+from typing import TypeVar
+
+import numpy as np
+
+from exactbayes.numerics.elementwise import Real, quiet
+
+T = TypeVar("T")
+_THREAD_NAME = "exactbayes"
+
+
+def in_blocks(work: Callable[[slice], T], length: int, block: int) -> list[T]:
+    """The results of `work` on consecutive slices of `range(length)`, in order."""
+    work = quiet(work)
+    slices = [slice(start, min(start + block, length)) for start in range(0, max(length, 1), block)]
+    if len(slices) == 1 or threading.current_thread().name.startswith(_THREAD_NAME):
+        return [work(part) for part in slices]
+    from concurrent.futures import ThreadPoolExecutor
+
+    with ThreadPoolExecutor(min(os.cpu_count() or 1, 8), _THREAD_NAME) as pool:
+        return list(pool.map(work, slices))
+
+
+def blockwise(function: Callable[..., Real], *arguments: Real, block: int = 16_384) -> Real:
+    """An elementwise function of broadcast arguments. Its result may have leading axes of its own."""
+    together = np.broadcast(*arguments)
+    if together.size <= block:
+        return function(*arguments)
+    flat = [np.broadcast_to(x, together.shape).ravel() if np.ndim(x) else x for x in arguments]
+    parts = in_blocks(
+        lambda part: function(*(x[part] if np.ndim(x) else x for x in flat)), together.size, block
+    )
+    joined = np.concatenate(parts, axis=-1)
+    return joined.reshape(joined.shape[:-1] + together.shape)

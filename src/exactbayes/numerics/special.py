@@ -1,0 +1,91 @@
+"""Log probabilities of counts, accurate at any size.
+
+Differences of log-gammas lose a digit for every digit in the counts. Following Loader (2000), each
+quantity here is instead a small Stirling term less a deviance, and neither cancels.
+"""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Sequence
+
+from scipy import special
+
+from exactbayes.numerics.elementwise import Real, divide, exp, log, log1p, patch, quiet, where
+
+LOG_TWO_PI = math.log(2 * math.pi)
+STIRLING_FROM = 16.0
+STIRLING_SERIES = (1 / 12, -1 / 360, 1 / 1260, -1 / 1680, 1 / 1188)  # in odd powers of 1 / count
+
+
+def stirling_remainder(count: Real) -> Real:
+    """log(count!) less Stirling's formula, from STIRLING_FROM on. Operators only, so engines run it too."""
+    inverse = 1.0 / count
+    square, total = inverse * inverse, STIRLING_SERIES[-1]
+    for coefficient in STIRLING_SERIES[-2::-1]:
+        total = total * square + coefficient
+    return total * inverse
+
+
+@quiet
+def log_poisson_peak(count: Real) -> Real:
+    """log Poisson(count | mean = count), for any real count of zero or more."""
+    if isinstance(count, float):
+        return float(_small_peak(count) if count < STIRLING_FROM else _large_peak(count))
+    return patch(_large_peak(count), count < STIRLING_FROM, _small_peak, count)
+
+
+def _small_peak(count: Real) -> Real:
+    return special.xlogy(count, count) - count - special.gammaln(count + 1)
+
+
+def _large_peak(count: Real) -> Real:
+    return -0.5 * (LOG_TWO_PI + log(count)) - stirling_remainder(count)
+
+
+def log_gamma_peak(shape: Real) -> Real:
+    """The greatest log density of log(X), for X ~ Gamma(shape): shape log(shape) - shape - lgamma(shape)."""
+    return log_poisson_peak(shape) + log(shape)
+
+
+@quiet
+def deviance(count: Real, mean: Real) -> Real:
+    """How far log Poisson(count | mean) lies below its peak: count log(count / mean) + mean - count."""
+    ratio = divide(mean, count)
+    return where(ratio < math.inf, count * (ratio - 1 - log(ratio)), mean)
+
+
+def log_poisson(count: Real, mean: Real) -> Real:
+    return log_poisson_peak(count) - deviance(count, mean)
+
+
+def log_multinomial_peak(counts: Sequence[Real]) -> Real:
+    """The log probability of `counts` at their own proportions, coefficient included."""
+    return sum(map(log_poisson_peak, counts)) - log_poisson_peak(sum(counts))
+
+
+@quiet
+def log_sequence_peak(counts: Sequence[Real]) -> Real:
+    """The log probability of one sequence with these counts, at their own proportions."""
+    total = sum(counts)
+    return -sum(where(count > 0, count * log1p(divide(total - count, count)), 0.0) for count in counts)
+
+
+def log_gamma_evidence(shape: Real, rate: Real, events: Real, exposure: Real) -> Real:
+    """The log mean, under Gamma(shape, rate), of a Poisson likelihood scaled to a peak of one."""
+    mean = divide(shape + events, rate + exposure)
+    misfit = deviance(events, exposure * mean) + deviance(shape, rate * mean)
+    return log_gamma_peak(shape) - log_gamma_peak(shape + events) - misfit
+
+
+def log_dirichlet_evidence(alpha: Sequence[Real], counts: Sequence[Real]) -> Real:
+    """The log mean, under Dirichlet(alpha), of a multinomial likelihood scaled to a peak of one."""
+    worth, total = sum(alpha), sum(counts)
+    cells = sum(log_gamma_evidence(a, worth, count, total) for a, count in zip(alpha, counts, strict=True))
+    return cells - log_gamma_peak(worth) + log_gamma_peak(worth + total)
+
+
+@quiet
+def log_complement(log_p: Real) -> Real:
+    """log(1 - p) from log(p)."""
+    return where(log_p > -0.7, log(-special.expm1(log_p)), log1p(-exp(log_p)))

@@ -1,0 +1,235 @@
+"""Numbers and arrays as a source. Every other source agrees with this one."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Mapping
+from functools import partial, reduce
+from typing import Any
+
+import numpy as np
+
+from exactbayes.errors import DataError, UsageError
+from exactbayes.numerics import elementwise
+from exactbayes.numerics.elementwise import Array, Real, quiet
+from exactbayes.numerics.parallel import in_blocks
+from exactbayes.sources.request import Reduction, Request, Rows
+from exactbayes.sources.values import BLANKS, as_array, blanks, check_number, check_pair, numbers
+from exactbayes.statistics import APART, Coded, Grouping, Groups, Input, Stats, Terms, Whole, factorize
+from exactbayes.statistics.labels import MISSING, ROW, label_text
+from exactbayes.statistics.stats import one_per_member
+
+BLOCK = 1 << 16  # rows reduced at a time: their temporaries stay in the cache
+FEW = 1 << 10  # rows that are cheaper to keep than to run costly terms on
+
+
+class Arrays:
+    """`by` is one array of labels, a list of such arrays, or a mapping from names to them."""
+
+    def reduce(self, request: Request) -> Reduction:
+        columns, length = _columns(request)
+        if length is None and request.by is None and not request.each_row:
+            if all(value == value for value in columns.values()):
+                _checked(request, columns, None)
+                return Reduction(_stats(request, columns, APART, defer=True), None, 1, 0)
+            columns, length = {name: np.array([value]) for name, value in columns.items()}, 1
+        groups, codes, length = _groups(request, length)
+        if request.each_row:
+            return _each_row(request, columns, groups, length)
+        size = 0 if groups is None else len(groups)
+        work = partial(_reduce_block, request, columns, codes, size, length <= FEW)
+        parts = [work(slice(0, length))] if length <= BLOCK else in_blocks(work, length, max(BLOCK, 8 * size))
+        stats = parts[0][0] if len(parts) == 1 else Stats.combine([stats for stats, _ in parts])
+        used = sum(used for _, used in parts)
+        return Reduction(stats, groups, used, length - used)
+
+    def rows(self, request: Request) -> Rows:
+        columns, length = _columns(request)
+        places = np.arange(1 if length is None else length)
+        if (keep := _checked(request, columns, 0)) is not None:
+            columns = _each_array(columns, lambda column: column[keep])
+        skipped = 0 if keep is None else int((~keep).sum())
+        return Rows(_each_array(columns, _copy), places if keep is None else places[keep], skipped)
+
+    def levels(self, request: Request, wanted: Input) -> tuple[Any, ...]:
+        given = request.given[wanted.name]
+        if wanted.categorical:
+            labels, _ = factorize(as_array(given).ravel())
+            return tuple(label for label in labels.tolist() if label_text(label).lower() not in BLANKS - {"na"})
+        width = len(_many(as_array(given), wanted, request))
+        return tuple(map(str, getattr(given, "columns", (f"{wanted.name}{at + 1}" for at in range(width)))))
+
+
+ARRAYS = Arrays()
+
+
+def _columns(request: Request) -> tuple[dict[str, Real], int | None]:
+    """Each input as a float, a numeric array or a tuple of them, and the number of rows if any is an array."""
+    columns: dict[str, Real] = {}
+    lengths: dict[str, int] = {}
+    for wanted in request.inputs:
+        name = wanted.name
+        value = request.given[name]
+        if type(value) in (int, float) and not wanted.categorical and request.options.success is None:
+            columns[name] = float(value)
+            continue
+        if isinstance(value, str) and not wanted.categorical and value.lower() not in _WORDS:
+            raise UsageError(f"{name}={value!r} names a column, but no table was given")
+        array = numbers(as_array(value), wanted, request)
+        if wanted.many:
+            columns[name] = _many(array, wanted, request)
+            lengths[name] = len(columns[name][0])
+        elif array.ndim == 0:
+            columns[name] = float(array)
+        elif array.ndim == 1 or array.shape[1:] == (1,):
+            columns[name], lengths[name] = array.ravel() if array.ndim > 1 else array, len(array)
+        else:
+            raise DataError(f"{name} has the shape {array.shape}, but it must be a number or one column")
+    return columns, _common_length(lengths) if lengths else None
+
+
+_WORDS = BLANKS | {"true", "false", "yes", "no"}
+
+
+def _many(array: Array, wanted: Input, request: Request) -> tuple[Array, ...]:
+    """A matrix's columns. A flat sequence is one row if the model has that many columns, else one column."""
+    width = len(request.levels.get(wanted.name, ()))
+    if array.ndim < 2:
+        array = array.reshape(-1, width if width and array.size in (0, width) else 1)
+    if array.ndim > 2 or not array.shape[1] or array.shape[1] != (width or array.shape[1]):
+        raise DataError(f"{wanted.name} has the shape {array.shape}, but it must have {width or 'some'} columns")
+    return tuple(array.T)
+
+
+def _common_length(lengths: Mapping[str, int]) -> int:
+    if len(set(lengths.values())) > 1:
+        listed = ", ".join(f"{name} has {length:,}" for name, length in lengths.items())
+        raise DataError(f"the inputs must have the same length, but {listed}")
+    return next(iter(lengths.values()))
+
+
+def _groups(request: Request, length: int | None) -> tuple[Groups | None, Array | None, int]:
+    by = request.by
+    if by is None:
+        return None, None, 1 if length is None else length
+    if isinstance(by, str) or not hasattr(by, "__len__"):  # one label for every row
+        by = np.full(1 if length is None else length, by, dtype=object)
+    if not isinstance(by, Mapping):
+        several = isinstance(by, (list, tuple)) and len(by) > 0 and np.ndim(by[0]) > 0
+        if several and isinstance(by[0], tuple) and len(by) == length:  # a tuple for each row
+            by = list(zip(*by, strict=True))
+        by = {f"group{at + 1}": column for at, column in enumerate(by)} if several else {"group": by}
+    labels = {name: as_array(column) for name, column in by.items()}
+    if any(column.ndim != 1 for column in labels.values()):
+        raise DataError("by must be one label for each row, or a list of such columns")
+    lengths = {} if length is None else {"the data": length}
+    length = _common_length(lengths | {f"by ({name})": len(column) for name, column in labels.items()})
+    if request.each_row:
+        return Groups(tuple(labels), tuple(map(np.array, labels.values())), each_row=True), None, length
+    return *Groups.of(list(labels), list(labels.values())), length
+
+
+def _each_array(columns: Mapping[str, Real], change: Any) -> dict[str, Real]:
+    return {
+        name: value if type(value) is float else tuple(map(change, value)) if type(value) is tuple else change(value)
+        for name, value in columns.items()
+    }
+
+
+def _copy(column: Array) -> Array:
+    return column.astype(np.float64)
+
+
+def _checked(request: Request, columns: Mapping[str, Real], start: int | None) -> Array | None:
+    """Raise at a bad value. Returns which rows have no blank, if any has one."""
+    gaps = []
+    for wanted in request.inputs:
+        value = columns[wanted.name]
+        if type(value) is float:
+            check_number(value, wanted)
+            if value != value:
+                raise DataError(f"{wanted.name} is missing in every row")
+        else:
+            gaps += [blanks(column, wanted, start or 0) for column in (value if wanted.many else (value,))]
+    for wanted in request.inputs:
+        if wanted.at_most or wanted.needs:
+            check_pair(columns, wanted, start)
+    found = [gap for gap in gaps if gap is not None]
+    return ~reduce(np.logical_or, found) if found else None
+
+
+@quiet
+def _reduce_block(
+    request: Request, columns: dict[str, Real], codes: Array | None, size: int, defer: bool, rows: slice
+) -> tuple[Stats, int]:
+    columns = _each_array(columns, lambda column: column[rows])
+    keep, used = _checked(request, columns, rows.start), rows.stop - rows.start
+    if codes is not None and used and (codes := codes[rows]).min() == MISSING:
+        keep = codes != MISSING if keep is None else keep & (codes != MISSING)
+    if keep is not None:
+        columns, used = _each_array(columns, lambda column: column[keep]), int(keep.sum())
+        codes = None if codes is None else codes[keep]
+    length = used
+    if not defer and (tally := _tallied(request, columns, codes, size, used)):
+        columns, codes, length = tally
+    columns = _each_array(columns, _copy if defer else partial(np.asarray, dtype=np.float64))
+    by = Whole(length) if codes is None else Coded(codes.copy() if defer else codes, size)
+    return _stats(request, columns, by, defer), used
+
+
+def _tallied(
+    request: Request, columns: dict[str, Real], codes: Array | None, size: int, length: int
+) -> tuple[dict[str, Real], Array | None, int] | None:
+    """The distinct rows with their frequencies, where small counts repeat and a term is costly."""
+    varying = [wanted for wanted in request.inputs if type(columns[wanted.name]) is not float]
+    if not length or not varying or any(wanted.many or not wanted.support.whole for wanted in varying):
+        return None
+    sample = _each_array(columns, lambda column: float(column[0]))
+    sample.pop("weights", None)
+    if not any(term.costly for term in request.terms(elementwise, **sample).values()):
+        return None
+    shape = [max(size, 1), *(int(columns[wanted.name].max()) + 1 for wanted in varying)]
+    if math.prod(shape) > 2 * length:
+        return None
+    keys = codes
+    for wanted, extent in zip(varying, shape[1:], strict=True):
+        values = columns[wanted.name].astype(np.intp, copy=False)
+        keys = values if keys is None else keys * extent + values
+    assert keys is not None
+    frequencies = np.bincount(keys)
+    seen = np.flatnonzero(frequencies)
+    groups, *distinct = np.unravel_index(seen, shape)
+    tally = columns | {wanted.name: values for wanted, values in zip(varying, distinct, strict=True)}
+    tally["weights"] = frequencies[seen] * columns.get("weights", 1.0)
+    return tally, None if codes is None else groups, len(seen)
+
+
+@quiet
+def _each_row(request: Request, columns: dict[str, Real], groups: Groups | None, length: int) -> Reduction:
+    """A skipped row keeps its place, with no data, so that answers line up with the rows."""
+    groups = Groups(ROW, (np.arange(length),), each_row=True) if groups is None else groups
+    by, used = APART, length
+    if (keep := _checked(request, columns, 0)) is not None:
+        columns = _each_array(columns, lambda column: column[keep])
+        by, used = Coded(np.flatnonzero(keep), length), int(keep.sum())
+    stats = _stats(request, _each_array(columns, _copy), by, defer=True, length=length)
+    return Reduction(stats, groups, used, length - used)
+
+
+def _stats(request: Request, columns: dict[str, Real], by: Grouping, defer: bool, length: int | None = None) -> Stats:
+    """With `defer`, costly terms wait until they are read, so the columns must be the caller's own copy."""
+    weights = columns.pop("weights", 1.0)
+    now: Terms = {}
+    later: Terms = {}
+    for name, term in request.terms(elementwise, **columns).items():
+        (later if defer and term.costly else now)[name] = term
+    deferred = partial(_quiet_states, later, weights, by, length) if later else None
+    return Stats(_states(now, weights, by, length), deferred)
+
+
+def _states(terms: Terms, weights: Real, by: Grouping, length: int | None) -> dict[str, Any]:
+    states = {name: term.reduce(weights, by) for name, term in terms.items()}
+    return states if length is None else {name: one_per_member(s, length) for name, s in states.items()}
+
+
+_quiet_states = quiet(_states)

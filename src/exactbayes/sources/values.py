@@ -1,0 +1,128 @@
+"""One input's values in memory: read as numbers, and checked against what the model allows."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Mapping
+from typing import Any
+
+import numpy as np
+
+from exactbayes.errors import DataError
+from exactbayes.numerics.elementwise import Array, Real
+from exactbayes.sources.request import Request
+from exactbayes.statistics import OUTCOME, Input, factorize
+from exactbayes.statistics.labels import choices, is_blank, label_text
+
+BLANKS = frozenset({"", "na", "n/a", "null", "nan", "#n/a"})
+OUTCOME_WORDS = {"true": 1.0, "yes": 1.0, "false": 0.0, "no": 0.0}
+
+
+class BadValueError(DataError):
+    """A value breaks an input's rule. Tables catch this to name their own column and line."""
+
+    def __init__(self, name: str, value: Any, rule: str, index: int | None = None) -> None:
+        super().__init__(name, value, rule, index)
+        self.name, self.value, self.rule, self.index = name, value, rule, index
+
+    def __str__(self) -> str:
+        place = "" if self.index is None else f" at index {self.index}"
+        return f"{self.name} is {self.shown}{place}, but it must be {self.rule}"
+
+    @property
+    def shown(self) -> str:
+        is_number = isinstance(self.value, (float, np.number))
+        return repr(float(self.value)).removesuffix(".0") if is_number else repr(self.value)
+
+
+def as_array(values: Any) -> Array:
+    """Any sequence as an array, with masked entries as None or NaN and a list's mixed types kept."""
+    if isinstance(values, np.ma.MaskedArray):
+        if values.mask.any():
+            return np.where(values.mask, math.nan if values.dtype.kind in "biuf" else None, values.data)  # type: ignore[arg-type]
+        return values.data
+    if not hasattr(values, "__len__") and hasattr(values, "__iter__"):
+        values = list(values)
+    try:
+        array = np.asarray(values)
+    except ValueError:
+        raise DataError("the rows of an input differ in length") from None
+    return np.array(values, dtype=object) if array.dtype.kind == "U" and array is not values else array
+
+
+def numbers(values: Array, wanted: Input, request: Request) -> Array:
+    """Values of any type as a numeric array, NaN where blank. Numeric types stay as narrow as they are."""
+    success = request.options.success if wanted.support is OUTCOME else None
+    if values.dtype.kind in "biuf" and success is None and not wanted.categorical:
+        return values
+    labels, codes = factorize(values.ravel())
+    places = {label_text(level): float(at) for at, level in enumerate(request.levels.get(wanted.name, ()))}
+    meanings = np.full(len(labels) + 1, math.nan)  # the last is what the code of a blank, -1, finds
+    for code, label in enumerate(labels.tolist()):
+        meaning = _category(label, places) if wanted.categorical else _number(label, wanted, success)
+        if meaning is None:
+            rule = f"a category; {choices(str(label), places)}" if wanted.categorical else _rule(wanted)
+            raise BadValueError(wanted.name, label, rule, int(np.argmax(codes == code)) if values.ndim else None)
+        meanings[code] = meaning
+    return meanings[codes].reshape(values.shape)
+
+
+def _category(label: Any, places: Mapping[str, float]) -> float | None:
+    text = label_text(int(label) if isinstance(label, bool) and str(label) not in places else label)
+    return places.get(text, math.nan if text.lower() in BLANKS else None)
+
+
+def _number(label: Any, wanted: Input, success: Any) -> float | None:
+    text = label_text(label).lower()
+    if success is not None and (label == success or text == label_text(success).lower()):
+        return 1.0
+    if text in BLANKS or is_blank(label):
+        return math.nan
+    if success is not None:
+        return 0.0
+    if wanted.support is OUTCOME and text in OUTCOME_WORDS:
+        return OUTCOME_WORDS[text]
+    try:
+        return None if "_" in text else float(label)
+    except (TypeError, ValueError):
+        return None
+
+
+def _rule(wanted: Input) -> str:
+    hint = "; name any other value that counts as 1 with success= or --success"
+    return wanted.support.rule + hint * (wanted.support is OUTCOME)
+
+
+def blanks(values: Array, wanted: Input, start: int) -> Array | None:
+    """Where a block of values is NaN, if anywhere. Raises at the first value outside the support."""
+    support = wanted.support
+    if not len(values) or (
+        support.lower <= float(np.minimum.reduce(values))
+        and float(np.maximum.reduce(values)) <= support.upper
+        and not (support.whole and values.dtype.kind == "f" and (values != np.floor(values)).any())
+    ):
+        return None
+    missing = np.isnan(values)
+    bad = ~(support.allows(values.astype(np.float64)) | missing)
+    if bad.any():
+        at = int(bad.argmax())
+        raise BadValueError(wanted.name, values[at], _rule(wanted), start + at)
+    return missing
+
+
+def check_number(value: float, wanted: Input) -> None:
+    if not wanted.support.allows(value) and value == value:
+        raise BadValueError(wanted.name, value, _rule(wanted))
+
+
+def check_pair(columns: Mapping[str, Real], wanted: Input, start: int | None) -> None:
+    """The rules that tie one input to another in the same row."""
+    value, partner = columns[wanted.name], wanted.at_most or wanted.needs or ""
+    other = columns[partner]
+    bad = value > other if wanted.at_most else (value > 0) & (other == 0)
+    if bad is False or not np.any(bad):
+        return
+    at = int(np.argmax(bad))
+    value, other = (np.ravel(x)[at] for x in np.broadcast_arrays(value, other))
+    rule = f"at most {partner}, which is {other:.15g}" if wanted.at_most else f"0 where {partner} is 0"
+    raise BadValueError(wanted.name, value, rule, None if start is None else start + at)

@@ -1,0 +1,45 @@
+"""What a model asks of rows, and the mergeable statistics that come back."""
+
+from exactbayes.statistics.count_fit import CountFit, Fit
+from exactbayes.statistics.grouping import APART, Coded, Grouping, Whole
+from exactbayes.statistics.inputs import (
+    COUNT,
+    NON_NEGATIVE,
+    OUTCOME,
+    POSITIVE,
+    REAL,
+    Input,
+    Support,
+)
+from exactbayes.statistics.labels import Groups, factorize
+from exactbayes.statistics.moments import Moments, Spread
+from exactbayes.statistics.stats import Stats
+from exactbayes.statistics.terms import Column, Largest, Math, Occurrences, Sum, Term, Terms
+
+__all__ = [
+    "APART",
+    "COUNT",
+    "NON_NEGATIVE",
+    "OUTCOME",
+    "POSITIVE",
+    "REAL",
+    "Coded",
+    "Column",
+    "CountFit",
+    "Fit",
+    "Grouping",
+    "Groups",
+    "Input",
+    "Largest",
+    "Math",
+    "Moments",
+    "Occurrences",
+    "Spread",
+    "Stats",
+    "Sum",
+    "Support",
+    "Term",
+    "Terms",
+    "Whole",
+    "factorize",
+]

@@ -1,0 +1,62 @@
+"""How well rows of counts fit one shared rate: the likelihood's peak, and Pearson's statistic."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import ClassVar, NamedTuple
+
+from exactbayes.numerics.elementwise import Real, share
+from exactbayes.numerics.special import deviance, log_multinomial_peak, log_poisson_peak
+from exactbayes.statistics.grouping import APART, Grouping
+from exactbayes.statistics.terms import Column, Term
+
+
+class Fit(NamedTuple):
+    """Summed log factorials would cancel against the rest of the evidence; the peak is what is left."""
+
+    counts: tuple[Real, ...]  # the total of each cell
+    size: Real  # the total of the trials or the exposure
+    rows: Real  # how many rows had any size
+    log_peak: Real  # the log likelihood of all rows at the rates counts / size
+    squares: tuple[Real, ...]  # of each cell: the sum of (count - expected)² / size
+
+    @property
+    def pearson(self) -> Real:
+        return sum(share(s * self.size, count) for s, count in zip(self.squares, self.counts, strict=True))
+
+    @staticmethod
+    def combine(parts: Sequence[Fit], by: Grouping) -> Fit:
+        size = sum(by.sum(part.size) for part in parts)
+        log_peak = sum(by.sum(part.log_peak) for part in parts)
+        counts, squares = [], []
+        for cell in range(len(parts[0].counts)):
+            counts.append(sum(by.sum(part.counts[cell]) for part in parts))
+            squares.append(sum(by.sum(part.squares[cell]) for part in parts))
+            rate = by.spread(share(counts[cell], size))
+            for part in parts:
+                seen, expected = part.counts[cell], part.size * rate
+                log_peak = log_peak - by.sum(deviance(seen, expected))
+                squares[cell] = squares[cell] + by.sum(share((seen - expected) * (seen - expected), part.size))
+        return Fit(tuple(counts), size, sum(by.sum(part.rows) for part in parts), log_peak, tuple(squares))
+
+    def scaled(self, factor: Real) -> Fit:
+        counts, squares = (tuple(cell * factor for cell in cells) for cells in (self.counts, self.squares))
+        return Fit(counts, self.size * factor, self.rows * factor, self.log_peak * factor, squares)
+
+
+@dataclass(slots=True)
+class CountFit(Term):
+    """The Fit of Poisson counts over `exposure` or, with none, of multinomial counts over their total."""
+
+    counts: tuple[Column, ...]
+    exposure: Column | None = None
+    costly: ClassVar[bool] = True
+
+    def reduce(self, weights: Real, by: Grouping) -> Fit:
+        if self.exposure is None:
+            size, log_peak = sum(self.counts), log_multinomial_peak(self.counts)
+        else:
+            size, log_peak = self.exposure, sum(map(log_poisson_peak, self.counts))
+        rows = Fit(self.counts, size, (size > 0) * 1.0, log_peak, (0.0,) * len(self.counts)).scaled(weights)
+        return rows if by is APART else Fit.combine([rows], by)

@@ -1,0 +1,80 @@
+"""Which members belong together. Reducers are written once, against these three arrangements."""
+
+from __future__ import annotations
+
+import math
+from functools import cached_property
+
+import numpy as np
+
+from exactbayes.numerics.elementwise import Array, Real, real
+
+
+class Grouping:
+    """Every member is a group of its own. Subclasses gather the members along the first axis."""
+
+    def sum(self, values: Real, weights: Real = 1.0) -> Real:
+        """The weighted total of each group. One number stands for the same value in every member."""
+        return values if _is_one(weights) else values * weights
+
+    def largest(self, values: Real) -> Real:
+        return values
+
+    def spread(self, totals: Real) -> Real:
+        """Each member's view of its group's value."""
+        return totals
+
+
+APART = Grouping()
+
+
+class Whole(Grouping):
+    """All the members form one group, whose statistics are plain floats."""
+
+    def __init__(self, length: int) -> None:
+        self.length = length
+
+    def sum(self, values: Real, weights: Real = 1.0) -> Real:
+        if isinstance(values, float):
+            values, weights = weights, values
+        if isinstance(values, float):
+            return values * weights * self.length
+        if isinstance(weights, float):
+            return real(np.add.reduce(values)) * weights
+        return real(np.einsum("i...,i->...", values, weights))
+
+    def largest(self, values: Real) -> Real:
+        return real(np.broadcast_to(values, self.length).max(initial=-math.inf))
+
+
+class Coded(Grouping):
+    """Member i belongs to group `codes[i]`, one of `size`."""
+
+    def __init__(self, codes: Array, size: int) -> None:
+        self.codes, self.size = codes, size
+
+    @cached_property
+    def members(self) -> Array:
+        return np.bincount(self.codes, minlength=self.size).astype(np.float64)
+
+    def sum(self, values: Real, weights: Real = 1.0) -> Real:
+        values = super().sum(weights, values) if isinstance(values, float) else super().sum(values, weights)
+        if isinstance(values, float):
+            return values * self.members
+        if values.ndim == 1:
+            return np.bincount(self.codes, values, self.size).astype(np.float64, copy=False)
+        totals = np.zeros((self.size, *values.shape[1:]))
+        np.add.at(totals, self.codes, values)
+        return totals
+
+    def largest(self, values: Real) -> Real:
+        tops = np.full(self.size, -math.inf)
+        np.maximum.at(tops, self.codes, values)
+        return tops
+
+    def spread(self, totals: Real) -> Real:
+        return totals[self.codes]
+
+
+def _is_one(weights: Real) -> bool:
+    return isinstance(weights, float) and weights == 1.0
