@@ -11,7 +11,7 @@ from collections.abc import Sequence
 
 from scipy import special
 
-from exactbayes.numerics.elementwise import Real, divide, exp, log, log1p, patch, quiet, where
+from exactbayes.numerics.elementwise import Real, divide, log, log1p, patch, quiet, where
 
 LOG_TWO_PI = math.log(2 * math.pi)
 STIRLING_FROM = 16.0
@@ -78,14 +78,15 @@ def log_gamma_evidence(shape: Real, rate: Real, events: Real, exposure: Real) ->
     return log_gamma_peak(shape) - log_gamma_peak(shape + events) - misfit
 
 
+def log_gamma_moment(shape: Real, rate: Real, power: Real, decay: Real) -> Real:
+    """The log mean of x**power * exp(-decay * x) under Gamma(shape, rate)."""
+    peaks = log_gamma_peak(shape) - log_gamma_peak(shape + power)
+    growth = shape * (log1p(power / shape) - log1p(decay / rate))
+    return peaks + growth + power * (log((shape + power) / (rate + decay)) - 1)
+
+
 def log_dirichlet_evidence(alpha: Sequence[Real], counts: Sequence[Real]) -> Real:
     """The log mean, under Dirichlet(alpha), of a multinomial likelihood scaled to a peak of one."""
     worth, total = sum(alpha), sum(counts)
     cells = sum(log_gamma_evidence(a, worth, count, total) for a, count in zip(alpha, counts, strict=True))
     return cells - log_gamma_peak(worth) + log_gamma_peak(worth + total)
-
-
-@quiet
-def log_complement(log_p: Real) -> Real:
-    """log(1 - p) from log(p)."""
-    return where(log_p > -0.7, log(-special.expm1(log_p)), log1p(-exp(log_p)))

@@ -63,7 +63,7 @@ class Reduction(NamedTuple):
 
     stats: Stats
     groups: Groups | None
-    used: int  # rows
+    used: int | None  # rows; not known for one group taken from several
     skipped: int
     notes: tuple[str, ...] = ()
     origins: tuple[Origin, ...] = ()

@@ -11,7 +11,7 @@ from exactbayes.statistics.inputs import (
     Input,
     Support,
 )
-from exactbayes.statistics.labels import Groups, factorize
+from exactbayes.statistics.labels import Factorized, Groups, factorize
 from exactbayes.statistics.moments import Moments, Spread
 from exactbayes.statistics.stats import Stats
 from exactbayes.statistics.terms import Column, Largest, Math, Occurrences, Sum, Term, Terms
@@ -26,6 +26,7 @@ __all__ = [
     "Coded",
     "Column",
     "CountFit",
+    "Factorized",
     "Fit",
     "Grouping",
     "Groups",

@@ -97,11 +97,40 @@ def choices(wanted: str, known: Any, most: int = 30) -> str:
     return f"the choices are {listed}" + (f". Did you mean {nearest[0]!r}?" if nearest else "")
 
 
+@dataclass(frozen=True, eq=False)
+class Factorized:
+    """A column that `factorize` has been through. It passes for an array, and is never hashed again."""
+
+    labels: Array
+    codes: Array
+    ndim = 1
+    dtype = np.dtype(object)
+
+    @staticmethod
+    def of(distinct: Array, codes: Array) -> Factorized:
+        """From a dictionary in any order and spelling, and positions in it, MISSING for none."""
+        labels, places = factorize(distinct)
+        same = np.array_equal(places, np.arange(len(places)))
+        return Factorized(labels, codes if same else np.append(places, MISSING)[codes])
+
+    def __len__(self) -> int:
+        return len(self.codes)
+
+    def __getitem__(self, index: Any) -> Factorized:
+        return Factorized(self.labels, self.codes[index])
+
+    def __array__(self, dtype: Any = None, copy: bool | None = None) -> Array:
+        complete = self.codes.min(initial=0) != MISSING
+        return (self.labels if complete else np.append(self.labels.astype(object), [None]))[self.codes]
+
+
 def factorize(values: Any) -> tuple[Array, Array]:
     """The sorted distinct labels and each value's position among them, MISSING for a blank.
 
     Text is trimmed and its accents composed, so labels that look the same are the same.
     """
+    if isinstance(values, Factorized):
+        return values.labels, values.codes
     if not isinstance(values, np.ndarray):
         values = np.fromiter(values, dtype=object, count=len(values))
     kind = values.dtype.kind
@@ -109,6 +138,8 @@ def factorize(values: Any) -> tuple[Array, Array]:
         return _integers(values)
     if kind in "fmM":
         return _present(values, np.isnan(values))
+    if kind == "O" and (runs := _sorted_runs(values)):
+        return runs
     distinct, codes = _fixed_width(values) if kind == "U" else _hashed(values.tolist())
     labels, places = _tidy_labels(distinct)
     return labels, places[codes]
@@ -137,6 +168,23 @@ def _present(values: Array, missing: Array) -> tuple[Array, Array]:
     codes = np.full(len(values), MISSING)
     codes[~missing] = places
     return labels, codes
+
+
+def _sorted_runs(values: Array) -> tuple[Array, Array] | None:
+    """Factorize text that is tidy and in order already, as an engine returns it, with no hashing."""
+    if len(values) < 1_000:
+        return None
+    try:
+        if not all((part[:-1] <= part[1:]).all() for part in (values[:100], values)):
+            return None
+        starts = np.append(True, values[:-1] != values[1:])
+        texts = (labels := values[starts]).tolist()
+        if list(map(str.strip, texts)) != texts or not unicodedata.is_normalized("NFC", "\n".join(texts)):
+            return None
+    except TypeError:  # not all of it is text
+        return None
+    blank = int(texts[0] == "")
+    return labels[blank:], np.cumsum(starts) - (1 + blank)
 
 
 def _hashed(values: list[Any]) -> tuple[list[Any], Array]:

@@ -43,7 +43,9 @@ class Spread(NamedTuple):
         return Spread(weight, pivot, offset, squares, cubes)
 
     def scaled(self, factor: Real) -> Spread:
-        return Spread(self.weight * factor, self.pivot, self.offset, self.squares * factor, self.cubes * factor)
+        return Spread(
+            self.weight * factor, self.pivot, self.offset, self.squares * factor, self.cubes * factor
+        )
 
 
 @dataclass(slots=True)

@@ -62,14 +62,16 @@ class Stats:
 
     def leaves(self) -> dict[str, Real]:
         """Every float or array in the states, under a dotted name."""
-        return dict(leaf for name, state in self.states().items() for leaf in _leaves(name, state))  # noqa: C402
+        return dict(leaf for name, state in self.states().items() for leaf in _leaves(name, state))
 
 
 def map_leaves(function: Callable[..., Any], *trees: Any) -> Any:
     """Apply `function` to the matching floats or arrays of statistics, or states, of one layout."""
     first = trees[0]
     if isinstance(first, Stats):
-        return Stats({name: map_leaves(function, *(getattr(t, name) for t in trees)) for name in first.states()})
+        return Stats(
+            {name: map_leaves(function, *(getattr(t, name) for t in trees)) for name in first.states()}
+        )
     if not isinstance(first, tuple):
         return function(*trees)
     mapped = (map_leaves(function, *branches) for branches in zip(*trees, strict=True))

@@ -1,0 +1,3 @@
+"""The jobs that stand on a posterior."""
+
+__all__: list[str] = []

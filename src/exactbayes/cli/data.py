@@ -1,0 +1,129 @@
+"""The flags that say where the data is, and how they become the arguments of `update`."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable
+from typing import Any
+
+import click
+
+from exactbayes.cli.values import items, may_be_one_number
+from exactbayes.errors import UsageError
+from exactbayes.inference.reading import OPTIONS
+from exactbayes.statistics import Input
+from exactbayes.statistics.inputs import WEIGHTS
+
+Flags = dict[str, Any]
+
+
+def flag_name(name: str) -> str:
+    return "--" + name.replace("_", "-")
+
+
+def input_flags(inputs: Iterable[Input]) -> list[click.Parameter]:
+    return [
+        click.Option([flag_name(x.name)], multiple=True, metavar="COLUMN|VALUES", help=x.help) for x in inputs
+    ]
+
+
+def group_flags() -> list[click.Parameter]:
+    return [
+        click.Option(
+            ["--by"], multiple=True, metavar="COLUMNS|LABELS", help="Give an answer for each group."
+        ),
+        click.Option(["--each-row"], is_flag=True, help="Give an answer for each row."),
+        *input_flags([WEIGHTS]),
+        click.Option(
+            ["--unit"], metavar="COLUMN", help="First reduce the rows to one for each unit, such as a user."
+        ),
+    ]
+
+
+def table_flags() -> list[click.Parameter]:
+    return [
+        click.Argument(["files"], nargs=-1),
+        click.Option(
+            ["--where"],
+            metavar="CONDITION",
+            help="Keep only some rows, as in \"country = 'US' and age > 30\".",
+        ),
+        click.Option(["--success"], metavar="VALUE", help="The value of an outcome that counts as 1."),
+        click.Option(["--time"], metavar="COLUMN", help="Put the rows in the order of this column."),
+        click.Option(["--day-first/--month-first"], default=None, help="How to read a date like 01/02/2024."),
+        click.Option(
+            ["--header/--no-header"], default=None, help="With no header, columns go by number, from 1."
+        ),
+        click.Option(
+            ["--decimal"], type=click.Choice([".", ","]), help="The decimal mark, where it is unclear."
+        ),
+        click.Option(
+            ["--encoding"], metavar="NAME", help="The file's encoding, such as cp1252.  [default: utf-8]"
+        ),
+        click.Option(["--sheet"], metavar="NAME", help="The sheet of a workbook."),
+        click.Option(
+            ["--label-case"],
+            type=click.Choice(["merge", "keep"]),
+            help="For labels that differ only in case.",
+        ),
+        click.Option(
+            ["--db"], metavar="URL", envvar="EXACTBAYES_DB", help="Read from a database, not from files."
+        ),
+        click.Option(["--table"], metavar="NAME", help="The database's table."),
+    ]
+
+
+def data_arguments(inputs: Iterable[Input], flags: Flags) -> tuple[Any, Flags]:
+    """Take the data's flags out of `flags`: the table if there is one, and the keywords for `update`."""
+    table = _table(flags.pop("files"), flags.pop("db"), flags.pop("table"))
+    keywords = {name: value for name in OPTIONS if (value := flags.pop(name, None)) is not None}
+    if flags.pop("each_row", False):
+        keywords["each_row"] = True
+    typed = {wanted: texts for wanted in (*inputs, WEIGHTS) if (texts := flags.pop(wanted.name, ()))}
+    if by := items(flags.pop("by", ())):
+        keywords["by"] = by
+    if table is None:
+        return None, keywords | _values(typed, known_to_be_several=len(by) > 1 or "each_row" in keywords)
+    for wanted, texts in typed.items():
+        if len(texts) > 1 and not wanted.many:
+            raise UsageError(f"{flag_name(wanted.name)} names one column, but it is given {len(texts)} times")
+        keywords[wanted.name] = items(texts) if wanted.many else texts[0]
+    return table, keywords
+
+
+def _table(files: tuple[str, ...], url: str | None, name: str | None) -> Any:
+    if name is None:
+        if url and not files:
+            raise UsageError("--db needs --table NAME")
+        return list(files) or None
+    if url is None or files:
+        raise UsageError("--table names a table of --db URL, and takes the place of files")
+    from exactbayes.sources.database import connect
+
+    return connect(url, name)
+
+
+def _values(typed: dict[Input, tuple[str, ...]], known_to_be_several: bool) -> Flags:
+    """With no file, a flag holds a value or a list of them; for an input of many, each use of it is a row."""
+    if not typed:
+        raise UsageError(
+            "there is no data: give a file and its columns, or values such as --y 1,0,1; see --help"
+        )
+    lists = {wanted: texts for wanted, texts in typed.items() if len(items(texts)) > 1 and not wanted.many}
+    if lists and not known_to_be_several and all(map(may_be_one_number, lists.values())):
+        wanted, (text,) = next(iter(lists.items()))
+        raise UsageError(
+            f"{flag_name(wanted.name)} {text} may be one number or several:"
+            f" write {text.replace(',', '')} for one, or '{text.replace(',', ', ')}' for several"
+        )
+    values: Flags = {}
+    for wanted, texts in typed.items():
+        cells = [items([text]) for text in texts] if wanted.many else items(texts)
+        values[wanted.name] = cells if wanted.many or len(cells) != 1 else _one(cells[0])
+    return values
+
+
+def _one(text: str) -> Any:
+    try:
+        return float(text)
+    except ValueError:
+        return text

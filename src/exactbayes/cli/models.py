@@ -1,0 +1,39 @@
+"""The `models` verb."""
+
+from __future__ import annotations
+
+import click
+import numpy as np
+
+from exactbayes.cli.answers import format_flag, show
+from exactbayes.cli.data import flag_name
+from exactbayes.cli.model_verb import first_line
+from exactbayes.inference import Model
+from exactbayes.output import Field, Table
+
+
+def catalogue() -> Table:
+    kinds = [Model.catalogue[name] for name in sorted(Model.catalogue)]
+    columns = {
+        "model": [kind.name for kind in kinds],
+        "flags": [" ".join(flag_name(x.name) for x in (*kind.inputs, *kind.constants)) for kind in kinds],
+        "for": [first_line(kind) for kind in kinds],
+    }
+    return Table([Field(name, np.array(texts, dtype=object), "text") for name, texts in columns.items()])
+
+
+@click.command(params=[format_flag()])
+def models(format: str) -> None:
+    """List the models, with their flags.
+
+    \b
+    Examples:
+      exactbayes models
+      exactbayes fit poisson --help
+    """
+    table = catalogue()
+    if format != "table":
+        show(table, format)
+        return
+    for name, flags, purpose in zip(*table.to_dict().values(), strict=True):
+        click.echo(f"{name}  {flags}\n    {purpose}")

@@ -1,0 +1,166 @@
+"""Immutable objects whose parameters may be arrays: one object is then a whole array of them."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Callable, Iterator
+from typing import Any, ClassVar, Self
+
+import numpy as np
+
+from exactbayes.errors import UsageError
+from exactbayes.numerics.elementwise import Array, Real, every, real
+
+
+class Batch:
+    parameters: ClassVar[tuple[str, ...]] = ()
+    own_axes: ClassVar[dict[str, int]] = {}  # trailing axes of a parameter that is a vector or a matrix
+
+    @classmethod
+    def unchecked(cls, **parameters: Any) -> Self:
+        """Built from floats or arrays that are known to be sound, or to be an improper limit."""
+        new = object.__new__(cls)
+        new.__dict__.update(parameters)
+        return new
+
+    def _set(self, **parameters: Any) -> None:
+        self.__dict__.update(parameters)
+        if any(isinstance(value, np.ndarray) for value in parameters.values()):
+            try:
+                _ = self.batch_shape
+            except ValueError:
+                raise UsageError(f"the parameters of {type(self).__name__} have unequal lengths") from None
+
+    def __setattr__(self, name: str, value: Any) -> None:
+        raise AttributeError(f"{type(self).__name__} is immutable")
+
+    def __getstate__(self) -> dict[str, Any]:
+        return {name: getattr(self, name) for name in self.parameters}
+
+    def __eq__(self, other: object) -> bool:
+        return type(other) is type(self) and _same(*(tuple(x.__getstate__().values()) for x in (self, other)))  # type: ignore[attr-defined]
+
+    def __hash__(self) -> int:
+        return hash((type(self), self.batch_shape))
+
+    def __repr__(self) -> str:
+        arguments = ", ".join(f"{name}={spelled(getattr(self, name))}" for name in self.parameters)
+        return f"{type(self).__name__}({arguments})"
+
+    @property
+    def batch_shape(self) -> tuple[int, ...]:
+        """The shape of the array that this object stands for: () for a single one."""
+        shapes = {array.shape[: array.ndim - own] for array, own in self._arrays()}
+        return shapes.pop() if len(shapes) == 1 else np.broadcast_shapes(*shapes) if shapes else ()
+
+    def __getitem__(self, index: Any) -> Self:
+        """Members of the array, as NumPy would index it."""
+        if not self.batch_shape:
+            raise TypeError(f"{self!r} is a single distribution, not an array of them")
+        return self._rearranged(self.batch_shape, lambda array, own: array[_before(index, own)])
+
+    def flattened(self, shape: tuple[int, ...]) -> Self:
+        """Broadcast to `shape`, then laid along one axis."""
+        return self._rearranged(shape, lambda array, own: array.reshape(-1, *array.shape[array.ndim - own :]))
+
+    def _rearranged(self, shape: tuple[int, ...], change: Callable[[Array, int], Array]) -> Self:
+        def changed(array: Array, own: int) -> Real:
+            if array.ndim == own:
+                return array
+            return real(change(np.broadcast_to(array, shape + array.shape[array.ndim - own :]), own))
+
+        return self._mapped(changed)
+
+    def _mapped(self, change: Callable[[Array, int], Real]) -> Self:
+        """A copy with `change(array, own_axes)` in place of every array, however deeply it is held."""
+
+        def mapped(value: Any, own: int) -> Any:
+            if isinstance(value, Batch):
+                return value._mapped(change)
+            if isinstance(value, tuple):
+                return getattr(type(value), "_make", tuple)(mapped(item, own) for item in value)
+            return change(value, own) if isinstance(value, np.ndarray) else value
+
+        return self.unchecked(
+            **{k: mapped(v, self.own_axes.get(k, 0)) for k, v in self.__getstate__().items()}
+        )
+
+    def _arrays(self) -> Iterator[tuple[Array, int]]:
+        pending = [(getattr(self, name), self.own_axes.get(name, 0)) for name in self.parameters]
+        for value, own in pending:
+            if isinstance(value, np.ndarray):
+                yield value, own
+            elif isinstance(value, Batch):
+                yield from value._arrays()
+            elif isinstance(value, tuple):
+                pending += [(item, own) for item in value]
+
+
+def _before(index: Any, own: int) -> tuple[Any, ...]:
+    return (index if isinstance(index, tuple) else (index,)) + (slice(None),) * own
+
+
+def _same(one: Any, other: Any) -> bool:
+    if isinstance(one, tuple):
+        return isinstance(other, tuple) and len(one) == len(other) and all(map(_same, one, other))
+    if isinstance(one, np.ndarray) or isinstance(other, np.ndarray):
+        return np.array_equal(one, other)
+    return bool(one == other)
+
+
+def spelled(value: Any) -> str:
+    """A value as Python would read it back, exactly. Very long arrays are cut short."""
+    if isinstance(value, float):
+        return repr(float(value)).removesuffix(".0")
+    if isinstance(value, np.ndarray) and value.size > 1_000:
+        return f"<array of shape {value.shape}>"
+    if isinstance(value, (np.ndarray, tuple, list)):
+        return f"[{', '.join(map(spelled, value))}]"
+    return repr(value)
+
+
+def checked(name: str, value: Any, rule: str, holds: Callable[[Real], Any]) -> Real:
+    """An argument as a float or a private, read-only array, if it keeps its rule."""
+    try:
+        if isinstance(value, str) or value is None:
+            raise TypeError
+        number = real(value)
+    except (TypeError, ValueError, OverflowError):
+        raise UsageError(f"{name} is {value!r}, but it must be {rule}") from None
+    if not every(good := holds(number)):
+        bad = np.broadcast_to(number, np.shape(good)).ravel()[np.argmin(good)]
+        raise UsageError(f"{name} is {spelled(bad)}, but it must be {rule}")
+    if type(number) is not float:
+        number = number.copy()
+        number.flags.writeable = False
+    return number
+
+
+def positive(name: str, value: Any) -> Real:
+    return checked(name, value, "a finite number above 0", lambda x: (x > 0) & (x < math.inf))
+
+
+def finite(name: str, value: Any) -> Real:
+    return checked(name, value, "a finite number", lambda x: abs(x) < math.inf)
+
+
+def number(name: str, value: Any) -> Real:
+    return checked(name, value, "a number", lambda x: x == x)
+
+
+def whole(name: str, value: Any) -> Real:
+    return checked(
+        name, value, "a whole number of 0 or more", lambda x: (x >= 0) & (np.floor(x) == x) & (x < math.inf)
+    )
+
+
+def probability(name: str, value: Any) -> Real:
+    return checked(name, value, "a probability from 0 to 1", lambda x: (x >= 0) & (x <= 1))
+
+
+def fraction(name: str, value: Any) -> Real:
+    return checked(name, value, "above 0 and below 1, such as 0.95", lambda x: (x > 0) & (x < 1))
+
+
+def ordered(lower: Real, upper: Real) -> tuple[Real, Real]:
+    return lower, checked("upper", upper, f"above lower, which is {spelled(lower)}", lambda x: x > lower)

@@ -1,0 +1,166 @@
+"""The Beta distribution: a belief about a proportion."""
+
+from __future__ import annotations
+
+import math
+from functools import partial
+from typing import Any
+
+import numpy as np
+from scipy import special
+
+from exactbayes.distributions import searches
+from exactbayes.distributions.base import Distribution
+from exactbayes.distributions.batch import checked, fraction, ordered, positive
+from exactbayes.errors import UsageError
+from exactbayes.numerics import surface
+from exactbayes.numerics.elementwise import Array, Real, divide, patch, where
+from exactbayes.numerics.parallel import blockwise
+from exactbayes.numerics.points import Points, Range
+from exactbayes.numerics.roots import solve
+from exactbayes.numerics.tails import beta_tails, log_beta_height, log_far_beta_tail, nudged
+
+UNIT = Range(0.0, 1.0)
+
+
+class Beta(Distribution):
+    """A belief about a proportion that is worth `a` successes and `b` failures.
+
+    >>> Beta(8, 4).sf(0.5)
+    0.88671875
+    """
+
+    parameters = ("a", "b")
+    has_one_peak = True
+    support = UNIT
+    a: Real
+    b: Real
+
+    def __init__(self, a: Real, b: Real) -> None:
+        self._set(a=positive("a", a), b=positive("b", b))
+
+    @classmethod
+    def from_mean(cls, mean: Real, *, worth: Real | None = None, sd: Real | None = None) -> Beta:
+        """The Beta with this mean and either this worth in observations or this standard deviation."""
+        mean = fraction("mean", mean)
+        if (worth is None) == (sd is None):
+            raise UsageError("give either worth= or sd= with the mean")
+        if worth is None:
+            most = np.sqrt(mean * (1 - mean))
+            sd = checked(
+                "sd", sd, f"above 0 and below {np.min(most):.6g} at this mean", lambda x: (x > 0) & (x < most)
+            )
+            worth = mean * (1 - mean) / sd**2 - 1
+        worth = positive("worth", worth)
+        return cls(mean * worth, (1 - mean) * worth)
+
+    @classmethod
+    def from_interval(cls, lower: Real, upper: Real, level: float = 0.95) -> Beta:
+        """The Beta that has `level` of its mass between `lower` and `upper`, with equal tails."""
+        lower, upper = ordered(fraction("lower", lower), fraction("upper", upper))
+        tail = (1 - fraction("level", level)) / 2
+        centre, spread = special.logit(lower), special.logit(upper) - special.logit(lower)
+
+        def with_lower_end(log_worth: Array) -> Beta:
+            def member(shift: Array) -> Beta:
+                odds = centre + spread * shift
+                return cls.unchecked(
+                    a=np.exp(log_worth) * special.expit(odds), b=np.exp(log_worth) * special.expit(-odds)
+                )
+
+            return member(
+                solve(lambda shift: np.log(tail) - member(shift)._log_tail(lower, False), 0.5 + 0 * log_worth)
+            )
+
+        guess = np.log(
+            (2 * special.ndtri(tail) / spread) ** 2 / ((lower + upper) / 2 * (1 - (lower + upper) / 2))
+        )
+        found = with_lower_end(
+            solve(lambda x: np.log(tail) - with_lower_end(x)._log_tail(upper, True), guess)
+        )
+        return cls(found.a, found.b)
+
+    @property
+    def proper(self) -> Any:
+        return (self.a > 0) & (self.b > 0)
+
+    def _logpdf(self, x: Array) -> Real:
+        heights = log_beta_height(self.a, self.b, x, 1 - x) - np.log(x * (1 - x))
+        return patch(heights, (x == 0) | (x == 1), _log_density_at_an_end, self.a, self.b, x)
+
+    def _log_density(self, at: Points) -> tuple[Real, Real]:
+        return self._logpdf(at.anchor), self._log_change(at)
+
+    def _log_change(self, at: Points) -> Real:
+        return (self.a - 1) * at.log_ratio(0.0) + (self.b - 1) * at.log_ratio(1.0)
+
+    def _tails(self, x: Array) -> tuple[Real, Real]:
+        return blockwise(lambda a, b, x: beta_tails(a, b, x, 1 - x), self.a, self.b, x)
+
+    def _log_far_tail(self, x: Array, upper: bool) -> Real:
+        return log_far_beta_tail(*np.broadcast_arrays(self.a, self.b, x, 1 - x))
+
+    def _quantile(self, p: Real, upper: bool) -> Real:
+        a, b = nudged(self.a), nudged(self.b)
+        inverse = special.betainccinv if upper else special.betaincinv
+        x = inverse(a, b, p) if type(a) is type(b) is type(p) is float else blockwise(inverse, a, b, p)
+        doubtful = (a + b > 1e9) | (p < 1e-30) | (x != x)
+        return self._patch(x, doubtful & self.proper, lambda part, p: searches.quantile(part, p, upper), p)
+
+    def _interval(self, tail: Real) -> Any:
+        if (
+            type(self.a) is type(self.b) is float
+            or np.broadcast(self.a, self.b).size < surface.MANY
+            or np.ndim(tail)
+        ):
+            return self._quantile(tail, False), self._quantile(tail, True)
+        return blockwise(partial(_many_intervals, tail), *np.broadcast_arrays(self.a, self.b))
+
+    def _mean(self) -> Real:
+        return divide(self.a, self.a + self.b)
+
+    def _var(self) -> Real:
+        total = self.a + self.b
+        return divide(self.a, total) * divide(self.b, total) / (total + 1)
+
+    def _mode(self) -> Real:
+        a, b = self.a, self.b
+        return where(
+            (a > 1) & (b > 1), divide(a - 1, a + b - 2), where(a == b, math.nan, where(a < b, 0.0, 1.0))
+        )
+
+    def _sample(self, shape: tuple[int, ...], rng: np.random.Generator) -> Real:
+        return rng.beta(where(self.proper, self.a, 1.0), where(self.proper, self.b, 1.0), shape)
+
+    def _in_scipy(self) -> tuple[Any, ...]:
+        return "beta", self.a, self.b
+
+
+def _log_density_at_an_end(a: Array, b: Array, x: Array) -> Array:
+    return special.xlogy(a - 1, x) + special.xlog1py(b - 1, -x) + np.log(np.where(x == 0, b, a))
+
+
+def _many_intervals(tail: float, a: Array, b: Array) -> Array:
+    shape, a, b = a.shape, a.ravel(), b.ravel()
+    odds = a / b
+    spread, skew = np.sqrt((1 + odds) / a), (b - a) / (a + b)
+    wide = ~(spread <= surface.WIDEST)
+    scores = surface.interpolated(
+        _logit_scores, tail, np.where(wide, 0.0, spread) if wide.any() else spread, skew
+    )
+    if scores is None:
+        scores, wide = np.zeros((2, len(a))), np.ones(len(a), dtype=bool)
+    odds = odds * np.exp(spread * scores)
+    ends = odds / (1 + odds)
+    if wide.any():
+        ends[:, wide] = Distribution._interval(Beta.unchecked(a=a[wide], b=b[wide]), tail)
+    return ends.reshape(2, *shape)
+
+
+def _logit_scores(tail: float, spread: Array, skew: Array) -> Array:
+    """How many `spread`s each end lies from log(a / b). Skews come in pairs, so one side serves both."""
+    a, b = 2 / (spread**2 * (1 + np.abs(skew))), 2 / (spread**2 * (1 - np.abs(skew)))
+    ends = np.array(Distribution._interval(Beta.unchecked(a=a, b=b), tail))
+    rest = np.array(Distribution._interval(Beta.unchecked(a=b, b=a), tail))[::-1]
+    scores = np.log(ends / np.where(ends < 0.5, 1 - ends, rest) * (b / a)) / spread
+    return np.where(skew > 0, scores, -scores[::-1])

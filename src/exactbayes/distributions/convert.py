@@ -1,0 +1,66 @@
+"""What users may give where a distribution is wanted."""
+
+from __future__ import annotations
+
+from typing import Any
+
+from exactbayes.distributions.base import Distribution, Law
+from exactbayes.distributions.beta import Beta
+from exactbayes.distributions.density import Density
+from exactbayes.distributions.gamma import Gamma
+from exactbayes.distributions.inverse_gamma import InverseGamma
+from exactbayes.distributions.normal import Normal
+from exactbayes.distributions.student import Cauchy, StudentT
+from exactbayes.distributions.uniform import Uniform
+from exactbayes.errors import UsageError
+
+
+def as_law(value: Any) -> Law:
+    """A distribution of ours, from one, from a posterior, or from a frozen SciPy distribution."""
+    if isinstance(value, Law):
+        return value
+    if isinstance(inner := getattr(value, "dist", None), Law):
+        return inner
+    if hasattr(value, "logpdf") and hasattr(value, "support") and not hasattr(value, "freeze"):
+        return _known_family(value) or Density(value.logpdf, *map(float, value.support()), _quartiles(value))
+    raise UsageError(
+        f"{value!r} is not a distribution; give one such as Beta(1, 1), or a frozen continuous SciPy one"
+    )
+
+
+def as_distribution(value: Any) -> Distribution:
+    law = as_law(value)
+    if not isinstance(law, Distribution):
+        raise UsageError(f"{law!r} is a joint distribution; choose one parameter with marginal(name)")
+    return law
+
+
+def _quartiles(frozen: Any) -> list[float]:
+    inverse = getattr(frozen, "ppf", None) or frozen.icdf
+    return [float(inverse(p)) for p in (0.25, 0.5, 0.75)]
+
+
+def _known_family(frozen: Any) -> Distribution | None:
+    """Our own class for the family, which may be conjugate and is accurate at any size."""
+    if not hasattr(frozen, "kwds"):
+        return None
+    names = [*(frozen.dist.shapes or "").replace(",", " ").split(), "loc", "scale"]
+    given = {"loc": 0, "scale": 1} | dict(zip(names, frozen.args, strict=False)) | frozen.kwds
+    match frozen.dist.name, *(given[name] for name in names):
+        case "norm", loc, scale:
+            return Normal(loc, scale)
+        case "t", df, loc, scale:
+            return StudentT(df, loc, scale)
+        case "cauchy", loc, scale:
+            return Cauchy(loc, scale)
+        case "uniform", loc, scale:
+            return Uniform(loc, loc + scale)
+        case "beta", a, b, 0, 1:
+            return Beta(a, b)
+        case "gamma", shape, 0, scale:
+            return Gamma(shape, rate=1 / scale)
+        case "expon", 0, scale:
+            return Gamma(1, rate=1 / scale)
+        case "invgamma", shape, 0, scale:
+            return InverseGamma(shape, scale=scale)
+    return None

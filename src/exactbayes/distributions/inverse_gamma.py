@@ -1,0 +1,77 @@
+"""The inverse gamma distribution: a belief about a variance or a scale."""
+
+from __future__ import annotations
+
+import math
+from typing import Any
+
+import numpy as np
+
+from exactbayes.distributions.base import Distribution, Landmarks
+from exactbayes.distributions.batch import positive
+from exactbayes.distributions.gamma import HALF_LINE, Gamma
+from exactbayes.numerics.elementwise import Array, Real, divide, sqrt, where
+from exactbayes.numerics.points import Points
+
+
+class InverseGamma(Distribution):
+    """The distribution of 1 / X, where X ~ Gamma(shape, rate=scale)."""
+
+    parameters = ("shape", "scale")
+    has_one_peak = True
+    support = HALF_LINE
+    shape: Real
+    scale: Real
+
+    def __init__(self, shape: Real, *, scale: Real) -> None:
+        self._set(shape=positive("shape", shape), scale=positive("scale", scale))
+
+    @property
+    def proper(self) -> Any:
+        return (self.shape > 0) & (self.scale > 0)
+
+    @property
+    def reciprocal(self) -> Gamma:
+        """The distribution of 1 / X: of the precision, where X is a variance."""
+        return Gamma.unchecked(shape=self.shape, rate=self.scale)
+
+    def _logpdf(self, x: Array) -> Real:
+        return where(x > 0, self.reciprocal._logpdf(divide(1.0, x)) - 2 * np.log(x), -math.inf)
+
+    def _log_density(self, at: Points) -> tuple[Real, Real]:
+        log_ratio = at.log_ratio(0.0)
+        return self._logpdf(at.anchor), -(self.shape + 1) * log_ratio - self.scale / at.anchor * np.expm1(
+            -log_ratio
+        )
+
+    def _tails(self, x: Array) -> tuple[Real, Real]:
+        above, below = self.reciprocal._bounded_tails(divide(1.0, x))
+        return below, above
+
+    def _log_far_tail(self, x: Array, upper: bool) -> Real:
+        return self.reciprocal._log_far_tail(1 / x, not upper)
+
+    def _quantile(self, p: Real, upper: bool) -> Real:
+        return divide(1.0, self.reciprocal._quantile(p, not upper))
+
+    def _interval(self, tail: Real) -> Any:
+        return [divide(1.0, end) for end in self.reciprocal._interval(tail)][::-1]
+
+    def _mean(self) -> Real:
+        return where(self.shape > 1, divide(self.scale, self.shape - 1), math.inf)
+
+    def _std(self) -> Real:
+        return where(self.shape > 2, divide(self._mean(), sqrt(self.shape - 2)), math.inf)
+
+    def _mode(self) -> Real:
+        return divide(self.scale, self.shape + 1)
+
+    def _landmarks(self) -> Landmarks:
+        centre = divide(self.scale, self.shape)
+        return [(centre, divide(centre, sqrt(self.shape)))]
+
+    def _sample(self, shape: tuple[int, ...], rng: np.random.Generator) -> Real:
+        return divide(1.0, self.reciprocal._sample(shape, rng))
+
+    def _in_scipy(self) -> tuple[Any, ...]:
+        return "invgamma", self.shape, 0.0, self.scale

@@ -1,0 +1,254 @@
+"""Weighted averages of distributions, and a few named values."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Callable, Mapping, Sequence
+from functools import reduce
+from typing import Any, Self
+
+import numpy as np
+
+from exactbayes.distributions import searches
+from exactbayes.distributions.base import Distribution, Landmarks, Law
+from exactbayes.distributions.batch import checked, finite, spelled
+from exactbayes.errors import UsageError
+from exactbayes.numerics.elementwise import Array, Real, exp, log, quiet, real, some, where
+from exactbayes.numerics.points import Points, Range
+
+
+class Mixture(Distribution):
+    """One of several beliefs is right, with the chances `weights`. Data update each and reweigh them all.
+
+    >>> from exactbayes import Beta
+    >>> round(Mixture([Beta(1, 1), Beta(10, 2)], [0.2, 0.8]).mean(), 6)
+    0.766667
+    """
+
+    parameters = ("components", "shares", "log_shares")
+    components: tuple[Any, ...]
+    shares: tuple[Real, ...]
+    log_shares: tuple[Real, ...]  # kept too, since a share that has underflowed can still recover
+
+    def __init__(self, components: Sequence[Any], weights: Sequence[Real] | None = None) -> None:
+        from exactbayes.distributions.convert import as_law
+
+        laws = tuple(map(as_law, components))
+        weights = [1.0] * len(laws) if weights is None else weights
+        if not laws or len(weights) != len(laws):
+            raise UsageError(
+                f"there are {len(laws)} components and {len(weights)} weights; give one for each"
+            )
+        if improper := [law for law in laws if not np.all(law.proper)]:
+            raise UsageError(f"a mixture's components must be proper, and {improper[0]!r} is not")
+        shares = [
+            checked("a weight", w, "a finite number of 0 or more", lambda x: (x >= 0) & (x < math.inf))
+            for w in weights
+        ]
+        total = checked("the sum of the weights", sum(shares), "above 0", lambda x: x > 0)
+        shares = [share / where(abs(total - 1) < 1e-14, 1.0, total) for share in shares]
+        self._set(components=laws, shares=tuple(shares), log_shares=tuple(map(log, shares)))
+
+    @classmethod
+    @quiet
+    def reweighted(cls, components: Sequence[Law], log_weights: Sequence[Real]) -> Self:
+        """The mixture whose weights are in proportion to `exp(log_weights)`."""
+        top = reduce(np.maximum, log_weights)
+        total = np.log(sum(np.exp(weight - top) for weight in log_weights))
+        logs = tuple(real(weight - top - total) for weight in log_weights)
+        return cls.unchecked(components=tuple(components), shares=tuple(map(exp, logs)), log_shares=logs)
+
+    def __repr__(self) -> str:
+        return f"Mixture({spelled(self.components)}, weights={spelled(self.shares)})"
+
+    @property
+    def weights(self) -> Array:
+        """The probability of each component, along the first axis."""
+        return np.array(np.broadcast_arrays(*self.shares))
+
+    @property
+    def is_whole(self) -> bool:  # type: ignore[override]
+        return all(getattr(component, "is_whole", False) for component in self.components)
+
+    @property
+    def proper(self) -> Any:
+        return reduce(np.logical_and, (share == share for share in self.shares))
+
+    @property
+    def support(self) -> Range:
+        lowers, uppers = zip(*(component.support for component, _ in self._live), strict=True)
+        return Range(real(reduce(np.minimum, lowers)), real(reduce(np.maximum, uppers)))
+
+    def marginal(self, name: str) -> Mixture:
+        return self.mapped(lambda component: component.marginal(name))
+
+    def mapped(self, change: Callable[[Any], Law]) -> Mixture:
+        """The mixture, with the same weights, of what `change` makes of each component."""
+        components = tuple(map(change, self.components))
+        kind = Discrete if all(isinstance(component, Atom) for component in components) else Mixture
+        return kind.unchecked(components=components, shares=self.shares, log_shares=self.log_shares)
+
+    @property
+    def _live(self) -> list[tuple[Any, Real]]:
+        """The components that have any weight, each with the log of it."""
+        pairs = zip(self.components, self.log_shares, strict=True)
+        return [(component, weight) for component, weight in pairs if some(weight != -math.inf)]
+
+    def _average(self, value: Callable[[Any], Real]) -> Real:
+        pairs = zip(self.components, self.shares, self.log_shares, strict=True)
+        return sum(
+            where(s > 0, s * np.asarray(value(c)), 0.0) for c, s, log_s in pairs if some(log_s != -math.inf)
+        )
+
+    def _log_average(self, log_value: Callable[[Any], Real]) -> Real:
+        return reduce(
+            np.logaddexp, (where(w > -math.inf, w + log_value(c), -math.inf) for c, w in self._live)
+        )
+
+    def logpdf(self, x: Real) -> Real:
+        if isinstance(self.components[0], Distribution):
+            return super().logpdf(x)
+        return real(self._log_average(lambda component: component.logpdf(x)))
+
+    def _logpdf(self, x: Array) -> Real:
+        return self._log_average(lambda component: component._inside(component._logpdf, x))
+
+    def _logpmf(self, x: Array) -> Real:
+        return self._log_average(lambda component: component._inside(component._logpmf, x))
+
+    def _log_density(self, at: Points) -> tuple[Real, Real]:
+        return 0.0, self._log_average(lambda component: log_density_within(component, at))
+
+    def _tails(self, x: Array) -> tuple[Real, Real]:
+        below, above = self._average(
+            lambda component: np.broadcast_arrays(*component._bounded_tails(x), self._zeros)[:2]
+        )
+        return np.minimum(below, 1.0), np.minimum(above, 1.0)
+
+    def _log_far_tail(self, x: Array, upper: bool) -> Real:
+        return self._log_average(lambda component: component._log_tail(x, upper))
+
+    def _quantile(self, p: Real, upper: bool) -> Real:
+        centre, width = self._landmarks()[0]
+        most = -math.inf
+        for component, weight in self._live:  # search from the heaviest component that has a width
+            mark = component._landmarks()[0]
+            better = (weight > most) & (mark[1] > 0)
+            centre, width, most = (
+                where(better, mark[0], centre),
+                where(better, mark[1], width),
+                where(better, weight, most),
+            )
+        lower, top = self.support
+        return searches.quantile(self, p, upper, (centre, where(width > 0, width, top - lower)))
+
+    def _mean(self) -> Real:
+        return self._average(lambda component: component._mean())
+
+    def _var(self) -> Real:
+        mean = self._mean()
+        return self._average(lambda component: component._var() + np.square(component._mean() - mean))
+
+    def _landmarks(self) -> Landmarks:
+        marks = [mark for component, _ in self._live for mark in component._landmarks()]
+        own = self.support
+        ends = (
+            end
+            for c, _ in self._live
+            for end, outer in zip(c.support, own, strict=True)
+            if some(end != outer)
+        )
+        return [*marks, *((end, math.nan) for end in ends)]
+
+    def _atoms(self) -> list[Real]:
+        return [atom for component, _ in self._live for atom in component._atoms()]
+
+    def _sample(self, shape: tuple[int, ...], rng: np.random.Generator) -> Real:
+        left, draws = rng.random(shape), None
+        for component, weight in self._live:
+            draw = component._sample(shape, rng)
+            taken = np.reshape(left >= 0, shape + (1,) * max(component.own_axes.values(), default=0))
+            draws, left = draw if draws is None else np.where(taken, draw, draws), left - np.exp(weight)
+        return draws
+
+    @property
+    def _zeros(self) -> Array:
+        return np.zeros(self.batch_shape)
+
+
+class Discrete(Mixture):
+    """A few named values with their probabilities. As a mixture's component, one value is a point null.
+
+    >>> Discrete({0.5: 0.9, 0.51: 0.1}).pmf(0.5)
+    0.9
+    """
+
+    def __init__(self, probabilities: Mapping[float, Real]) -> None:
+        if not isinstance(probabilities, Mapping):
+            raise UsageError(
+                f"Discrete takes values with their probabilities, like {{0.5: 0.9, 0.6: 0.1}}, not {probabilities!r}"
+            )
+        values = sorted(probabilities, key=lambda value: finite("a value", value))
+        super().__init__(
+            [Atom.unchecked(value=float(value)) for value in values], [probabilities[v] for v in values]
+        )
+
+    def __repr__(self) -> str:
+        pairs = (
+            f"{spelled(atom.value)}: {spelled(s)}"
+            for atom, s in zip(self.components, self.shares, strict=True)
+        )
+        return f"Discrete({{{', '.join(pairs)}}})"
+
+    @property
+    def values(self) -> Array:
+        return np.array([atom.value for atom in self.components])
+
+    def _quantile(self, p: Real, upper: bool) -> Real:
+        found = self.components[-1].value + np.zeros(np.broadcast_shapes(np.shape(p), self.batch_shape))
+        return searches.onto_atoms(self, p, upper, found)
+
+
+class Atom(Distribution):
+    """All the mass on one value."""
+
+    parameters = ("value",)
+    value: Real
+
+    def __repr__(self) -> str:
+        return f"Discrete({{{spelled(self.value)}: 1}})"
+
+    @property
+    def support(self) -> Range:
+        return Range(self.value, self.value)
+
+    def _logpdf(self, x: Array) -> Real:
+        return np.zeros_like(x) - math.inf
+
+    def _logpmf(self, x: Array) -> Real:
+        return where(x == self.value, 0.0, -math.inf)
+
+    def _tails(self, x: Array) -> tuple[Real, Real]:
+        return (x >= self.value) * 1.0, (x < self.value) * 1.0
+
+    def _quantile(self, p: Real, upper: bool) -> Real:
+        return self.value + 0 * p
+
+    def _mean(self) -> Real:
+        return self.value
+
+    def _var(self) -> Real:
+        return 0.0
+
+    def _atoms(self) -> list[Real]:
+        return [self.value]
+
+
+def log_density_within(dist: Distribution, at: Points) -> Real:
+    """The whole log density, at points that may range more widely than the distribution does."""
+    lower, upper = dist.support
+    if np.all(lower <= at.within.lower) and np.all(upper >= at.within.upper) and not dist._atoms():
+        level, change = dist._log_density(at)
+        return where(np.abs(level) < 1e4, level + change, dist._logpdf(at.x))  # else the two would cancel
+    inside = (at.minus(lower) > 0) & (at.minus(upper) < 0) & (at.x > lower) & (at.x < upper)
+    return where(inside, dist._logpdf(np.clip(at.x, lower, upper)), -math.inf)

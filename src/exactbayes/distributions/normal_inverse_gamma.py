@@ -1,0 +1,63 @@
+"""The joint belief about a Normal's mean and variance."""
+
+from __future__ import annotations
+
+from typing import Any
+
+import numpy as np
+
+from exactbayes.distributions.base import Distribution, Law
+from exactbayes.distributions.batch import finite, positive
+from exactbayes.distributions.inverse_gamma import InverseGamma
+from exactbayes.distributions.normal import Normal
+from exactbayes.distributions.student import StudentT
+from exactbayes.errors import UsageError
+from exactbayes.numerics.elementwise import Real, divide, exp, quiet, sqrt, where
+
+
+class NormalInverseGamma(Law):
+    """variance ~ InverseGamma(shape, scale), and given it, mean ~ Normal(mu, sd=sqrt(variance / count))."""
+
+    parameters = ("mu", "count", "shape", "scale")
+    mu: Real
+    count: Real
+    shape: Real
+    scale: Real
+
+    def __init__(self, mu: Real, count: Real, shape: Real, scale: Real) -> None:
+        self._set(
+            mu=finite("mu", mu),
+            count=positive("count", count),
+            shape=positive("shape", shape),
+            scale=positive("scale", scale),
+        )
+
+    @property
+    def proper(self) -> Any:
+        return (self.count > 0) & (self.shape > 0) & (self.scale > 0)
+
+    def marginal(self, name: str) -> Distribution:
+        """The distribution of "mu", "variance" or "precision" alone."""
+        if name == "mu":
+            spread = sqrt(divide(self.scale, self.shape * self.count))
+            return StudentT.unchecked(df=2 * self.shape, loc=self.mu, scale=spread)
+        variance = InverseGamma.unchecked(shape=self.shape, scale=where(self.count > 0, self.scale, 0.0))
+        if name in ("variance", "precision"):
+            return variance if name == "variance" else variance.reciprocal
+        raise UsageError(f"there is no parameter {name!r}; the choices are 'mu', 'variance' and 'precision'")
+
+    @quiet
+    def logpdf(self, value: tuple[Real, Real]) -> Real:
+        """The joint log density at a pair (mean, variance)."""
+        mean, variance = value
+        given = Normal.unchecked(mu=self.mu, sigma=sqrt(divide(variance, self.count)))
+        height = self.marginal("variance").logpdf(variance)
+        return self._masked(where(np.isneginf(height), height, height + given._logpdf(np.asarray(mean))))
+
+    def pdf(self, value: tuple[Real, Real]) -> Real:
+        return exp(self.logpdf(value))
+
+    def _sample(self, shape: tuple[int, ...], rng: np.random.Generator) -> Real:
+        """Means, then variances, along a new first axis."""
+        variance = self.marginal("variance")._sample(shape, rng)
+        return np.array([self.mu + np.sqrt(variance / self.count) * rng.standard_normal(shape), variance])

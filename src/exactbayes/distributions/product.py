@@ -1,0 +1,220 @@
+"""A distribution known only up to a constant, as a product of factors, and answered by quadrature."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Callable, Sequence
+from functools import cached_property, reduce
+from typing import Any
+
+import numpy as np
+
+from exactbayes.distributions import searches
+from exactbayes.distributions.base import Distribution, Factor, Landmarks
+from exactbayes.errors import ImproperError
+from exactbayes.numerics.elementwise import Array, Real, quiet, real, where
+from exactbayes.numerics.parallel import in_blocks
+from exactbayes.numerics.points import LINE, Points, Range
+from exactbayes.numerics.quadrature import integrate
+from exactbayes.numerics.tabulation import Tabulation
+
+BLOCK = 256  # groups tabulated together
+MOST_KEPT = 12_000  # groups whose tables are kept between questions, at about 15 kB each
+SHALLOW = 1e-5  # a table's tail areas are good to 1e-14, so smaller ones are integrated afresh
+
+
+class Product(Distribution):
+    """The normalised product of `factors`, within `limits`: a prior times a likelihood, most often."""
+
+    parameters = ("factors", "limits")
+    factors: tuple[Factor, ...]
+    limits: Range
+
+    def __init__(self, factors: Sequence[Factor], limits: Range = LINE) -> None:
+        flat: list[Factor] = []
+        for factor in factors:  # an inner product's constant cancels, and need not even be finite
+            flat += factor.factors if isinstance(factor, Product) else [factor]
+            limits = limits.overlap(factor.support)
+        self._set(factors=tuple(flat), limits=limits)
+
+    def __repr__(self) -> str:
+        return " * ".join(map(repr, self.factors)) + ", by quadrature"
+
+    @property
+    def support(self) -> Range:
+        return self.limits
+
+    @property
+    def proper(self) -> Any:
+        return np.isfinite(self.log_area)
+
+    @property
+    def log_area(self) -> Real:
+        """The log of the area under the factors' product: infinite where it has none."""
+        return real(self._summary[0])
+
+    def _logpdf(self, x: Array) -> Real:
+        return sum(factor._logpdf(x) for factor in self.factors) - self.log_area
+
+    def _log_density(self, at: Points) -> tuple[Real, Real]:
+        level, change = self._log_product(at)
+        return level - self.log_area, change
+
+    def _log_product(self, at: Points) -> tuple[Real, Real]:
+        levels, changes = zip(*(factor._log_density(at) for factor in self.factors), strict=True)
+        return reduce(np.add, levels), reduce(np.add, changes)
+
+    def _landmarks(self) -> Landmarks:
+        lower, upper = self._interval(0.16)
+        return [
+            ((lower + upper) / 2, np.maximum(upper - lower, np.spacing(np.abs(upper))) / 2),
+            *self._features(),
+        ]
+
+    def _features(self) -> Landmarks:
+        return [mark for factor in self.factors for mark in factor._landmarks()]
+
+    def _tails(self, x: Array) -> tuple[Real, Real]:
+        below, above = self._ask(lambda table, x: table.tails(x), x)
+        inside = (x > self.support.lower) & (x < self.support.upper)
+        below = self._patch(
+            below, inside & (below < SHALLOW), lambda d, x: np.exp(log_tail_area(d, x, False)), x
+        )
+        above = self._patch(
+            above, inside & (above < SHALLOW), lambda d, x: np.exp(log_tail_area(d, x, True)), x
+        )
+        return where(above < SHALLOW, 1 - above, below), where(below < SHALLOW, 1 - below, above)
+
+    def _quantile(self, p: Real, upper: bool) -> Real:
+        found = self._ask(lambda table, p: [table.quantile(p)], 1 - p if upper else p)[0]
+        return self._patch(found, p < SHALLOW, lambda part, p: searches.quantile(part, p, upper), p)
+
+    def _interval(self, tail: Real) -> Any:
+        if np.ndim(tail) or tail < SHALLOW:
+            return super()._interval(tail)
+        both = np.reshape([tail, 1 - tail], (2,) + (1,) * len(self._shape))
+        return self._ask(lambda table, p: [table.quantile(p)], both)[0]
+
+    def _mean(self) -> Real:
+        return self._moments[0]
+
+    def _var(self) -> Real:
+        return self._moments[1]
+
+    @cached_property
+    def _moments(self) -> tuple[Real, Real]:
+        _, mean, variance, reached = self._summary
+        heavy = (reached == 0) & self.proper
+        return (
+            self._patch(mean, heavy, lambda part, _: _heavy_mean(part), 0.0),
+            self._patch(variance, heavy, lambda part, _: _heavy_variance(part), 0.0),
+        )
+
+    @cached_property
+    def _summary(self) -> Array:
+        def summary(table: Tabulation, _: Array) -> Array:
+            log_area = np.where(table.grid.diverges, math.inf, table.grid.log_area[0])
+            return np.array([log_area, *table.mean_and_variance()])[:, None]
+
+        return self._ask(summary, 0.0)
+
+    @quiet
+    def _ask(self, question: Callable[[Tabulation, Array], Any], values: Real) -> Array:
+        """Put a question to the table of each block of groups. Its answers stack along a new first axis."""
+        shape = np.broadcast_shapes(np.shape(values), self._shape) if self._shape else np.shape(values)
+        if shape[len(shape) - len(self._shape) :] != self._shape:
+            return (
+                self.flattened(shape)
+                ._ask(question, np.broadcast_to(values, shape).ravel())
+                .reshape(-1, *shape)
+            )
+        size = math.prod(self._shape)
+        rows = (np.broadcast_to(values, shape) if self._shape else np.asarray(values)).reshape(-1, size)
+
+        def answer(groups: slice) -> Array:
+            table, step = self._table(groups), max(1, 16 * BLOCK // (groups.stop - groups.start))
+            parts = [question(table, rows[at : at + step, groups]) for at in range(0, len(rows) or 1, step)]
+            return np.concatenate(parts, axis=1) if len(parts) > 1 else np.asarray(parts[0])
+
+        answers = np.concatenate(in_blocks(answer, size, BLOCK), axis=-1)
+        return answers.reshape(len(answers), *shape)
+
+    def _table(self, groups: slice) -> Tabulation:
+        if (table := self._tables.get(groups.start)) is None:
+            part = self._flat[groups] if self._shape else self
+            marks = landmark_arrays(part._features(), groups.stop - groups.start)
+            table = Tabulation(*integrate(part._log_product, _nonempty(part.limits), *marks))
+            if math.prod(self._shape) <= MOST_KEPT:
+                self._tables[groups.start] = table
+        return table
+
+    @cached_property
+    def _tables(self) -> dict[int, Tabulation]:
+        return {}
+
+    @cached_property
+    def _shape(self) -> tuple[int, ...]:
+        return self.batch_shape
+
+    @cached_property
+    def _flat(self) -> Product:
+        return Product.unchecked(factors=self.factors, limits=self.limits).flattened(self._shape)
+
+
+def landmark_arrays(landmarks: Landmarks, groups: int) -> tuple[Array, Array]:
+    """Centres and widths as the quadrature takes them. A factor with no peak borrows the place of another's."""
+    marks = np.empty((2, len(landmarks), groups))
+    for row, (centre, width) in enumerate(landmarks):
+        marks[0, row], marks[1, row] = centre, width
+    centres, widths = marks
+    usable = np.isfinite(centres) & (widths != math.inf) & (widths != 0)
+    if usable.all():
+        return centres, widths
+    first = (usable & ~np.isnan(widths)).argmax(axis=0), np.arange(groups)
+    spare = np.where(usable[first], (centres[first], widths[first]), 1.0)
+    return np.where(usable, centres, spare[0]), np.where(usable, widths, spare[1])
+
+
+def log_tail_area(dist: Distribution, x: Array, upper: bool) -> Real:
+    """A tail's log area, integrated on its own so that it is accurate however small."""
+    tail = Product([dist], Range(x, math.inf) if upper else Range(-math.inf, x))
+    return tail.log_area - dist.log_area
+
+
+class _Power(Factor):
+    """|x - centre| to a power."""
+
+    parameters = ("centre", "power")
+    centre: Real
+    power: float
+
+    def _log_density(self, at: Points) -> tuple[Real, Real]:
+        return 0.0, self.power * np.log(np.abs(at.minus(self.centre)))
+
+    def _landmarks(self) -> Landmarks:
+        return [(self.centre, math.nan)]
+
+
+def _moment(dist: Product, centre: Real, power: float, limits: Range = LINE) -> Real:
+    weighted = Product([dist, _Power.unchecked(centre=centre, power=power)], limits)
+    return np.exp(weighted.log_area - dist.log_area)
+
+
+def _heavy_mean(dist: Product) -> Real:
+    """Each side on its own panels, since a heavy tail may give it an infinite moment."""
+    middle = dist._quantile(0.5, False)
+    return (
+        middle + _moment(dist, middle, 1, Range(lower=middle)) - _moment(dist, middle, 1, Range(upper=middle))
+    )
+
+
+def _heavy_variance(dist: Product) -> Real:
+    mean = _heavy_mean(dist)
+    variance = _moment(dist, where(np.isfinite(mean), mean, dist._quantile(0.5, False)), 2)
+    return where(np.isnan(mean), math.nan, variance)
+
+
+def _nonempty(limits: Range) -> Range:
+    if not np.all(limits.lower < limits.upper):
+        raise ImproperError("the prior gives no probability to any value that the model and the data allow")
+    return limits

@@ -1,0 +1,126 @@
+"""Quantiles, shortest intervals and modes of any distribution, found from its tails and density."""
+
+from __future__ import annotations
+
+import math
+from typing import TYPE_CHECKING
+
+import numpy as np
+from scipy import special
+
+from exactbayes.numerics.elementwise import Array, Real
+from exactbayes.numerics.points import LINE, Points
+from exactbayes.numerics.roots import first_whole, solve
+
+if TYPE_CHECKING:
+    from exactbayes.distributions.base import Distribution
+
+_SCAN = 64
+_SLACK = 1e-13  # a tail area this close to p reaches it, so that rounding does not skip an atom
+
+
+def quantile(dist: Distribution, p: Real, upper: bool, near: tuple[Real, Real] | None = None) -> Real:
+    """Search outward from `near`, a centre and a width, or else from the first landmark."""
+    centre, width = near or dist._landmarks()[0]
+    sign, goal, within = -1.0 if upper else 1.0, np.log(p), dist.support
+    guess = sign * special.ndtri(p) + np.zeros(np.broadcast_shapes(np.shape(p), dist.batch_shape))
+    if dist.is_whole:
+        return first_whole(lambda x: _reaches(dist, x, p, upper), centre + guess * width, width / 8, *within)
+    centre, scale = within.placed(centre, width)
+
+    def points(u: Array) -> Points:
+        return Points(within, centre, scale * np.sinh(u))
+
+    def miss(u: Array) -> tuple[Array, Array]:
+        x = points(u).x
+        log_area = dist._log_tail(x, upper)
+        slope = np.exp(dist._logpdf(x) - log_area) * within.stretch(x) * scale * np.cosh(u)
+        return sign * (log_area - goal), slope
+
+    return onto_atoms(dist, p, upper, points(solve(miss, np.arcsinh(guess / 2), -710.0, 710.0)).x)
+
+
+def onto_atoms(dist: Distribution, p: Real, upper: bool, x: Array) -> Array:
+    """`x`, but exactly an atom wherever the quantile falls on one."""
+    for atom in dist._atoms():
+        lands = _reaches(dist, atom, p, upper) & ~_reaches(dist, np.nextafter(atom, -math.inf), p, upper)
+        x = np.where(lands, atom, x)
+    return x
+
+
+def _reaches(dist: Distribution, x: Array, p: Real, upper: bool) -> Array:
+    area = dist._bounded_tails(x)[upper]
+    return np.asarray(area <= p * (1 + _SLACK) if upper else area >= p * (1 - _SLACK))
+
+
+def shortest_interval(dist: Distribution, level: Real) -> tuple[Real, Real]:
+    """The variable is the logit of the lower tail's share of the mass left out."""
+    spare = 1 - level
+    zeros = np.zeros(np.broadcast_shapes(np.shape(level), dist.batch_shape))
+    is_smooth = not (dist.is_whole or dist._atoms())
+
+    def ends(share: Array) -> Array:
+        below, above = spare * special.expit(share), spare * special.expit(-share)
+        lower = dist._any_quantile(below, False)
+        if not is_smooth:  # the lower end brings in more than was asked, so the upper may give some back
+            above = np.clip(spare - (dist._bounded_tails(lower)[0] - np.exp(dist._logpmf(lower))), 0.0, 1.0)
+        return np.stack(np.broadcast_arrays(lower, dist._any_quantile(above, True)))
+
+    def imbalance(share: Array) -> Array:
+        lower, upper = ends(share)
+        return np.nan_to_num(dist._logpdf(lower) - dist._logpdf(upper), posinf=math.inf, neginf=-math.inf)
+
+    low, start, high = -700.0 + zeros, zeros, 700.0 + zeros
+    for _ in range(0 if dist.has_one_peak else 1 if is_smooth else 3):
+        shares = special.logit(np.linspace(special.expit(low), special.expit(high), _SCAN + 1)).clip(
+            -700, 700
+        )
+        best = _lengths(ends(shares)).argmin(axis=0)
+        low, start, high = (_pick(shares, (best + shift).clip(0, _SCAN)) for shift in (-1, 0, 1))
+    found = solve(imbalance, start, low, high, tolerance=1e-11) if is_smooth else start
+    candidates = ends(np.stack([found + zeros, start, zeros - math.inf, zeros + math.inf]))
+    lengths = _lengths(candidates)
+    lengths[1:] += 1e-9 * lengths[0] + 4 * np.spacing(
+        np.abs(candidates[:, 0]).max(axis=0)
+    )  # rounding wins no tie
+    best = lengths.argmin(axis=0)
+    return _pick(candidates[0], best), _pick(candidates[1], best)
+
+
+def mode(dist: Distribution) -> Real:
+    """The most probable value if there are atoms, or else the highest point of the density."""
+    zeros = np.zeros(dist.batch_shape)
+    levels = np.linspace(0, 1, 2 * _SCAN + 1).reshape(-1, *(1,) * zeros.ndim)
+    marks = dist._atoms() or [np.clip(centre, *dist.support) for centre, _ in dist._landmarks()]
+    scan = np.concatenate([dist._any_quantile(levels, False), [mark + zeros for mark in marks]])
+    scan = np.sort(np.floor(scan) if dist.is_whole else scan, axis=0)
+    heights = dist._inside(dist._logpmf if dist.is_whole or dist._atoms() else dist._logpdf, scan)
+    best = _pick(scan, np.nan_to_num(heights, nan=-math.inf).argmax(axis=0))
+    if dist._atoms():
+        return best
+    low = np.where(scan < best, scan, dist.support.lower).max(axis=0)
+    high = np.where(scan > best, scan, dist.support.upper).min(axis=0)
+    if dist.is_whole:
+        return first_whole(
+            lambda k: dist._inside(dist._logpmf, k + 1) <= dist._logpmf(k), best, 1.0, low, high
+        )
+    width = np.fmin(np.where(best > low, best - low, math.nan), np.where(high > best, high - best, math.nan))
+    width = np.maximum(width, np.where(np.isfinite(high - low), (high - low) / 4, 0.0))
+    stencil = np.multiply.outer([-2.0, -1.0, 1.0, 2.0], width / 64)
+
+    def descent(t: Array) -> Array:
+        heights = dist._log_density(Points(LINE, best + width * t, stencil))[1]
+        return 8 * (heights[1] - heights[2]) - (heights[0] - heights[3])
+
+    refined = best + width * solve(
+        descent, zeros, (low - best) / width, (high - best) / width, tolerance=1e-10
+    )
+    return np.where(dist._inside(dist._logpdf, refined) >= dist._logpdf(best) - 1e-12, refined, best)
+
+
+def _lengths(ends: Array) -> Array:
+    return np.nan_to_num(ends[1] - ends[0], nan=math.inf, posinf=math.inf)
+
+
+def _pick(rows: Array, index: Array) -> Array:
+    return np.take_along_axis(rows, np.asarray(index)[None], axis=0)[0]

@@ -1,0 +1,123 @@
+"""Student's t distribution, and the Cauchy, which is its heaviest common case."""
+
+from __future__ import annotations
+
+import math
+from typing import Any
+
+import numpy as np
+from scipy import special
+
+from exactbayes.distributions import searches
+from exactbayes.distributions.base import Distribution, Landmarks
+from exactbayes.distributions.batch import finite, positive
+from exactbayes.numerics import surface
+from exactbayes.numerics.elementwise import Array, Real, divide, log, log1p, sqrt, where
+from exactbayes.numerics.parallel import blockwise
+from exactbayes.numerics.points import Points
+from exactbayes.numerics.special import LOG_TWO_PI, log_gamma_peak
+from exactbayes.numerics.tails import log_far_beta_tail
+
+
+class StudentT(Distribution):
+    """A bell with heavy tails: the belief about a Normal mean when the variance is unknown too."""
+
+    parameters: Any = ("df", "loc", "scale")
+    has_one_peak = True
+    df: Real
+    loc: Real
+    scale: Real
+
+    def __init__(self, df: Real, loc: Real = 0.0, scale: Real = 1.0) -> None:
+        self._set(df=positive("df", df), loc=finite("loc", loc), scale=positive("scale", scale))
+
+    @property
+    def proper(self) -> Any:
+        return (self.df > 0) & (self.scale > 0) & (self.scale < math.inf)
+
+    def _logpdf(self, x: Array) -> Real:
+        half = self.df / 2
+        peak = log_gamma_peak(half) - log_gamma_peak(half + 0.5) + (half + 0.5) * log1p(divide(0.5, half))
+        z = np.abs(x - self.loc) / (self.scale * sqrt(self.df))
+        fall = where(z < 1e100, np.log1p(z * z), 2 * np.log(z))
+        return peak - 0.5 - 0.5 * LOG_TWO_PI - log(self.scale) - (half + 0.5) * fall
+
+    def _log_density(self, at: Points) -> tuple[Real, Real]:
+        return self._logpdf(at.anchor), self._log_change(at)
+
+    def _log_change(self, at: Points) -> Real:
+        start, step = (at.anchor - self.loc) / self.scale, at.step / self.scale
+        return -(self.df + 1) / 2 * np.log1p(step * (2 * start + step) / (self.df + start * start))
+
+    def _tails(self, x: Array) -> tuple[Real, Real]:
+        z = (x - self.loc) / self.scale
+        small = blockwise(special.stdtr, self.df, -np.abs(z))
+        small = self._patch(small, np.abs(z) > 1e100, lambda part, x: np.exp(part._log_far_tail(x, False)), x)
+        return where(z < 0, small, 1 - small), where(z < 0, 1 - small, small)
+
+    def _log_far_tail(self, x: Array, upper: bool) -> Real:
+        df, z = np.broadcast_arrays(self.df, np.abs(x - self.loc) / self.scale)
+        near = np.minimum(z, 1e100)  # beyond this the tail is a pure power
+        area = log_far_beta_tail(df / 2, 0.5, df / (df + near * near), near * near / (df + near * near))
+        return area - math.log(2) - df * np.log(z / near)
+
+    def _quantile(self, p: Real, upper: bool) -> Real:
+        x = self.loc + (-1.0 if upper else 1.0) * blockwise(special.stdtrit, self.df, p) * self.scale
+        doubtful = (p < 1e-30) | (self.df < 1)
+        return self._patch(x, doubtful & self.proper, lambda part, p: searches.quantile(part, p, upper), p)
+
+    def _interval(self, tail: Real) -> Any:
+        if np.ndim(tail) or tail < 1e-30 or np.any((self.df > 0) & (self.df < 1)):
+            return super()._interval(tail)
+        many = np.size(self.df) >= surface.MANY
+        z = (
+            blockwise(lambda df: _many_quantiles(tail, df), self.df)
+            if many
+            else special.stdtrit(self.df, tail)
+        )
+        return self.loc + z * self.scale, self.loc - z * self.scale
+
+    def _hdi(self, level: Real) -> Any:
+        return self._interval((1 - level) / 2)
+
+    def _mean(self) -> Real:
+        return where(self.df > 1, self.loc, math.nan)
+
+    def _std(self) -> Real:
+        spread = self.scale * sqrt(divide(self.df, self.df - 2))
+        return where(self.df > 2, spread, where(self.df > 1, math.inf, math.nan))
+
+    def _mode(self) -> Real:
+        return self.loc + 0.0
+
+    def _landmarks(self) -> Landmarks:
+        return [(self.loc, self.scale)]
+
+    def _sample(self, shape: tuple[int, ...], rng: np.random.Generator) -> Real:
+        return self.loc + self.scale * rng.standard_t(where(self.proper, self.df, 1.0), shape)
+
+    def _in_scipy(self) -> tuple[Any, ...]:
+        return "t", self.df, self.loc, self.scale
+
+
+class Cauchy(StudentT):
+    """A prior with tails so heavy that distant data overrule it. It has no mean."""
+
+    parameters = ("loc", "scale")
+    df = 1.0
+
+    def __init__(self, loc: Real = 0.0, scale: Real = 1.0) -> None:
+        self._set(loc=finite("loc", loc), scale=positive("scale", scale))
+
+    def _in_scipy(self) -> tuple[Any, ...]:
+        return "cauchy", self.loc, self.scale
+
+
+def _many_quantiles(tail: float, df: Array) -> Array:
+    spread = np.where(df > 0, 1 / df, 0.0).ravel()
+    scores = surface.interpolated(_scores, tail, spread, spread)
+    return special.stdtrit(df, tail) if scores is None else np.sinh(scores).reshape(df.shape)
+
+
+def _scores(tail: float, spread: Array, _: Array) -> Array:
+    return np.arcsinh(special.stdtrit(1 / spread, tail))

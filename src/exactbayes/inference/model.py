@@ -1,0 +1,188 @@
+"""The contract that a model keeps, and what every model can do on the strength of it."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Mapping
+from functools import cached_property
+from typing import Any, ClassVar, Generic, NamedTuple, Self, TypeVar
+
+from exactbayes.distributions import Distribution, Law
+from exactbayes.distributions.batch import checked, spelled
+from exactbayes.errors import UsageError
+from exactbayes.inference import priors, reading, routes, worth
+from exactbayes.inference.posterior import Posterior
+from exactbayes.numerics.elementwise import Real
+from exactbayes.numerics.points import LINE, Points, Range
+from exactbayes.statistics import Input, Stats, Terms
+
+P = TypeVar("P", bound=Law)
+
+
+class Constant(NamedTuple):
+    """A fixed, known part of a model: an argument of its constructor and a flag of the command line."""
+
+    name: str
+    help: str
+    kind: str = "number"  # or "numbers" (a vector or matrix), "labels" or "switch"
+    required: bool = False
+
+
+class Model(Generic[P]):
+    """A likelihood with a prior. `update` turns data into a posterior.
+
+    P is the conjugate family. A subclass declares the attributes and writes the formulas marked below; mixtures,
+    quadrature, groups, sources, streams and the command line then work on it unchanged.
+    """
+
+    catalogue: ClassVar[dict[str, type[Model[Any]]]] = {}
+
+    name: ClassVar[str]  # on the command line and in saved state
+    inputs: ClassVar[tuple[Input, ...]]  # the first is the observation
+    forms: ClassVar[tuple[tuple[str, ...], ...]] = ()  # the sets of inputs that may be given, if not just all
+    constants: ClassVar[tuple[Constant, ...]] = ()
+    conditions: ClassVar[
+        tuple[Input, ...]
+    ] = ()  # what a prediction must be told, such as the number of trials
+
+    family: type[P]
+    parameters: tuple[str, ...] = ("rate",)  # the first is the one that the model is for
+    range: Range = LINE  # of that one
+    is_joint: bool = False  # whether `family` is of several numbers, so that answers come from a marginal
+    components: tuple[Any, ...] = ()  # the labels along that marginal's last axis, if it is a vector
+    default_prior_name: ClassVar[str] = ""
+    worth_unit: ClassVar[str] = "observations"
+
+    def __init__(self, prior: Any = None) -> None:
+        self._given_prior = None if prior is None else priors.accepted(self, prior)
+
+    def __init_subclass__(cls) -> None:
+        super().__init_subclass__()
+        if "name" in vars(cls):
+            Model.catalogue[cls.name] = cls
+
+    @cached_property
+    def prior(self) -> Any:
+        return self.default_prior() if self._given_prior is None else self._given_prior
+
+    def update(self, data: Any = None, *, by: Any = None, each_row: bool = False, **inputs: Any) -> Posterior:
+        """The posterior after some data.
+
+        Without a table, the model's inputs are numbers or arrays, and a sequence given first is the observations.
+        With a table given first (a path, a glob, a frame, a database table), they are column names.
+
+        `by` gives a posterior for each group, `each_row` one for each row, and `weights` how often each row
+        counts. The fields of `Options`, such as `where`, `success` and `sheet`, say how to read a table.
+        """
+        return Posterior(*reading.read(self, data, inputs, by, each_row))
+
+    def predictive(self, **conditions: Any) -> Any:
+        """The distribution of data, before any is seen."""
+        return routes.predictive(self, self.prior, conditions)
+
+    def prior_worth(self, method: str = "elir") -> Real:
+        """The prior as a number of observations: by the expected local information ratio, or by "moment"."""
+        return worth.prior_worth(self, method)
+
+    @property
+    def settings(self) -> dict[str, Any]:
+        """The constants, by name."""
+        return {constant.name: getattr(self, constant.name) for constant in self.constants}
+
+    def replace(self, **changes: Any) -> Self:
+        """The same model with another prior, or other constants."""
+        return Model.catalogue[self.name](**self.settings | {"prior": self._given_prior} | changes)  # type: ignore[return-value]
+
+    def __repr__(self) -> str:
+        stated = "".join(
+            f"{name}={spelled(value)}, " for name, value in self.settings.items() if value is not None
+        )
+        return f"{Model.catalogue[self.name].__name__}({stated}prior={self.prior!r})"
+
+    def __eq__(self, other: object) -> bool:
+        return other is self or (
+            isinstance(other, Model) and repr(self) == repr(other) and self.prior == other.prior
+        )
+
+    def __hash__(self) -> int:
+        return hash(self.name)
+
+    def checked_conditions(self, given: Mapping[str, Any]) -> dict[str, Real]:
+        given = {name: value for name, value in given.items() if value is not None}
+        known = {wanted.name: wanted for wanted in self.conditions}
+        if unknown := given.keys() - known.keys():
+            raise UsageError(
+                f"the {self.name} model's predictive takes {', '.join(known) or 'nothing'}, not {min(unknown)}"
+            )
+        if missing := [
+            name for name, wanted in known.items() if wanted.default is None and name not in given
+        ]:
+            raise UsageError(
+                f"the {self.name} model's predictive needs {missing[0]}: {known[missing[0]].help}"
+            )
+        return {
+            name: checked(name, given.get(name, x.default), x.support.rule, x.support.allows)
+            for name, x in known.items()
+        }
+
+    # Every model writes these. The log likelihood is `log_constant + log_kernel`.
+
+    terms: Callable[..., Terms]  # (xp: Math, **inputs): what one row contributes
+    observation: Callable[..., Any]  # (value, **conditions): the distribution of a row at a known parameter
+    conjugate_predictive: Callable[..., Any]  # (dist: P, **conditions): and at an uncertain one
+
+    def default_prior(self) -> Law:
+        raise NotImplementedError
+
+    def size(self, stats: Stats) -> Real:
+        """The number of observations."""
+        return stats.n
+
+    def log_constant(self, stats: Stats) -> Real:
+        """The part of the log likelihood that holds no parameter. Only the evidence reads it."""
+        raise NotImplementedError
+
+    def log_kernel(self, value: Real, stats: Stats) -> Real:
+        """The rest of it. Where the likelihood has a peak, this is 0 there, so that nothing large cancels."""
+        raise NotImplementedError
+
+    def conjugate_update(self, prior: P, stats: Stats) -> P:
+        raise NotImplementedError
+
+    def conjugate_evidence(self, prior: P, stats: Stats) -> Real:
+        """The log mean of `exp(log_kernel)` under the prior."""
+        raise NotImplementedError
+
+    def conjugate_worth(self, prior: P) -> Real:
+        raise NotImplementedError
+
+    # A model of one parameter writes this too, and then takes any prior.
+
+    def peak(self, stats: Stats) -> tuple[Real, Real]:
+        """Roughly where the likelihood peaks, and how wide it is there."""
+        raise NotImplementedError
+
+    # And any model may write these.
+
+    def log_kernel_change(self, at: Points, stats: Stats) -> Real:
+        """`log_kernel` at the points less its value at their anchors, without the rounding of a difference."""
+        return self.log_kernel(at.x, stats) - self.log_kernel(at.anchor, stats)
+
+    def allowed(self, stats: Stats) -> Range:
+        """The part of the parameter's range that the data leave possible."""
+        return self.range
+
+    def conjugate_form(self, prior: Law) -> Law:
+        """The prior as a member of the conjugate family, if it is one under another name."""
+        return prior
+
+    def dispersion(self, stats: Stats) -> tuple[Real, Real] | None:
+        """A chi-squared statistic of how much the rows vary, and its degrees of freedom."""
+        return None
+
+    def cautions(self, stats: Stats) -> list[str]:
+        """What else a reader should know about how well the model suits this data."""
+        return []
+
+    def estimate(self, dist: Any) -> Distribution:
+        """The part of a prior or posterior that concerns the parameter that the model is for."""
+        return dist.marginal(self.parameters[0]) if self.is_joint else dist

@@ -1,0 +1,231 @@
+"""A posterior is a model, with its prior, and statistics. Everything else is derived."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Iterator, Mapping
+from functools import cached_property
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from exactbayes.distributions import Distribution
+from exactbayes.distributions.base import Seed, Size
+from exactbayes.distributions.batch import checked, spelled
+from exactbayes.errors import DataError, UsageError
+from exactbayes.inference import cautions, reading, routes, summary
+from exactbayes.inference.merging import merged
+from exactbayes.numerics.elementwise import Real, quiet, real
+from exactbayes.output import Table
+from exactbayes.sources import Reduction
+from exactbayes.statistics import Stats
+
+if TYPE_CHECKING:
+    from exactbayes.inference.model import Model
+
+
+class Posterior:
+    """What is believed after the data. It never changes: `update` returns a new one.
+
+    Its answers are about the parameter that the model is for, and are arrays when there are groups.
+    """
+
+    def __init__(
+        self, model: Model[Any], data: Reduction, reading: Mapping[str, Any] = reading.NO_COLUMNS
+    ) -> None:
+        """`reading` holds the keywords that a table was read with, which serve again for the next."""
+        self.model, self.data, self.reading = model, data, reading
+
+    def update(self, data: Any = None, *, by: Any = None, each_row: bool = False, **inputs: Any) -> Posterior:
+        """The posterior after more data, given as to `Model.update`. A table's columns default to the last's."""
+        if self.reading and reading.table_source(self.model, data, inputs) is not None:
+            keywords = dict(self.reading)
+            if any(wanted.name in inputs and wanted.name not in keywords for wanted in self.model.inputs[:1]):
+                keywords = {name: value for name, value in keywords.items() if name in ("by", "each_row")}
+            by, each_row = keywords.pop("by", None) if by is None else by, keywords.pop("each_row", each_row)
+            inputs = {name: value for name, value in keywords.items() if name != "by"} | inputs
+        return merge([self, self.model.update(data, by=by, each_row=each_row, **inputs)])
+
+    def with_prior(self, prior: Any) -> Posterior:
+        """The posterior that the same data give under another prior. No data is read again."""
+        return Posterior(self.model.replace(prior=prior), self.data, self.reading)
+
+    @property
+    def prior(self) -> Any:
+        return self.model.prior
+
+    @property
+    def stats(self) -> Stats:
+        return self.data.stats
+
+    @cached_property
+    def dist(self) -> Any:
+        """The posterior distribution: joint, where the model has several parameters."""
+        if self.data.groups is not None and self.prior.batch_shape not in (
+            (),
+            (1,),
+            (len(self.data.groups),),
+        ):
+            raise UsageError(
+                f"the prior is an array of shape {self.prior.batch_shape}, but there are {len(self)} groups"
+            )
+        return routes.posterior(self.model, self.prior, self.data.stats)
+
+    @cached_property
+    def estimate(self) -> Distribution:
+        """The distribution of the parameter that the model is for."""
+        return self.model.estimate(self.dist)
+
+    def marginal(self, name: str) -> Any:
+        """The distribution of one named parameter."""
+        if self.model.is_joint:
+            return self.dist.marginal(name)
+        if name not in self.model.parameters:
+            raise UsageError(f"there is no parameter {name!r}; this model's is {self.model.parameters[0]!r}")
+        return self.dist
+
+    @property
+    def method(self) -> str:
+        """How the answers are found: "closed form" or "quadrature"."""
+        return routes.method(self.dist)
+
+    @property
+    def n(self) -> Real:
+        """The observations used."""
+        size = self.model.size(self.stats)
+        if not np.all((size == np.floor(size)) & (size < 2**63)):
+            return size
+        return size.astype(np.int64) if isinstance(size, np.ndarray) else int(size)
+
+    @property
+    def skipped(self) -> int:
+        """The rows left out because a value or a label was missing."""
+        return self.data.skipped
+
+    @cached_property
+    def notes(self) -> list[str]:
+        """Cautions, in plain words."""
+        return [*self.data.notes, *cautions.notes(self)]
+
+    @property
+    def groups(self) -> list[Any] | None:
+        """The labels in sorted order, or in row order with `each_row`; tuples for several columns."""
+        return None if self.data.groups is None else list(self.data.groups.labels)
+
+    def __len__(self) -> int:
+        return 1 if self.data.groups is None else len(self.data.groups)
+
+    def __iter__(self) -> Iterator[Any]:
+        return iter(self.groups or ())
+
+    def __getitem__(self, label: Any) -> Posterior:
+        """One group's posterior."""
+        if self.data.groups is None:
+            raise UsageError("this posterior has no groups; update it with by= or each_row=True")
+        at = self.data.groups.index(label)
+        model = (
+            self.model.replace(prior=self.prior[at]) if self.prior.batch_shape == (len(self),) else self.model
+        )
+        return Posterior(model, self.data._replace(stats=self.stats[at], groups=None, used=None))
+
+    def mean(self) -> Real:
+        return self.estimate.mean()
+
+    def std(self) -> Real:
+        return self.estimate.std()
+
+    def var(self) -> Real:
+        return self.estimate.var()
+
+    def median(self) -> Real:
+        return self.estimate.median()
+
+    def mode(self) -> Real:
+        return self.estimate.mode()
+
+    def interval(self, level: float = 0.95) -> tuple[Real, Real]:
+        """The credible interval with equal tails."""
+        return self.estimate.interval(level)
+
+    def hdi(self, level: float = 0.95) -> tuple[Real, Real]:
+        """The shortest credible interval."""
+        return self.estimate.hdi(level)
+
+    def prob(self, above: Real | None = None, below: Real | None = None) -> Real:
+        """The probability that the parameter is above a value, below one, or between two."""
+        return self.estimate.prob(above, below)
+
+    def sample(self, size: Size = None, rng: Seed = None) -> Real:
+        return self.estimate.sample(size, rng)
+
+    def predictive(self, **conditions: Any) -> Any:
+        """The distribution of new data, given its `trials`, `exposure` or `x` where the model has them."""
+        return routes.predictive(self.model, self.dist, conditions)
+
+    @quiet
+    def log_evidence(self) -> Real:
+        """The log probability of the data exactly as given, before it was seen. The prior must be proper."""
+        area = routes.log_kernel_evidence(self.model, self.prior, self.stats, self.dist)
+        return real(self.model.log_constant(self.stats) + area)
+
+    @quiet
+    def log_likelihood(self, value: Any) -> Real:
+        """The log probability of the data if the parameter were `value`: a tuple, where there are several."""
+        if not self.model.is_joint:
+            lower, upper = self.model.range
+            rule = f"a finite number from {spelled(lower)} to {spelled(upper)}"
+            value = checked("value", value, rule, lambda x: (x >= lower) & (x <= upper) & np.isfinite(x))
+        return real(self.model.log_constant(self.stats) + self.model.log_kernel(value, self.stats))
+
+    def summary(
+        self,
+        level: float = 0.95,
+        *,
+        above: float | None = None,
+        below: float | None = None,
+        hdi: bool = False,
+    ) -> Table:
+        """A row for each group, with its mean, sd and interval, and the words that explain them."""
+        return summary.estimates(self, level, above, below, hdi)
+
+    def hypotheses(self) -> Table:
+        """Under a Mixture or Discrete prior: each part's probability, and its Bayes factor against the rest."""
+        return summary.hypotheses(self)
+
+    def __repr__(self) -> str:
+        return self.summary().to_text()
+
+    def _repr_html_(self) -> str:
+        return self.summary()._repr_html_()
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return type(self), (self.model, self.data, dict(self.reading))
+
+
+def merge(posteriors: Iterable[Posterior]) -> Posterior:
+    """The posterior that all their data give together, with the prior counted once."""
+    parts = list(posteriors)
+    if not parts or not all(isinstance(part, Posterior) for part in parts):
+        raise UsageError("merge takes a list of one or more posteriors")
+    model = next((part for part in parts if part.data.used != 0), parts[0]).model
+    for part in parts:
+        if part.model != model:
+            raise DataError(
+                f"only posteriors of one model and prior can be merged, not {model!r} and {part.model!r}"
+            )
+    last_read = next((part.reading for part in reversed(parts) if part.reading), reading.NO_COLUMNS)
+    return Posterior(model, merged([part.data for part in parts]), last_read)
+
+
+def log_bayes_factor(one: Posterior, other: Posterior) -> Real:
+    """The log of how much better `one` predicted the data than `other` did.
+
+    Where only one has groups, it weighs a parameter for each group against one for all.
+    """
+    evidences, sizes = [one.log_evidence(), other.log_evidence()], [one.n, other.n]
+    if one.groups != other.groups:
+        evidences, sizes = [float(np.sum(x)) for x in evidences], [np.sum(x) for x in sizes]
+    if one.model.name == other.model.name and not np.allclose(sizes[0], sizes[1], rtol=1e-12, atol=0):
+        raise DataError(
+            "a Bayes factor weighs two accounts of the same data, but these have seen different amounts"
+        )
+    return evidences[0] - evidences[1]

@@ -1,0 +1,110 @@
+"""Turn the arguments of `update` into a request, and put it to the right source."""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Mapping
+from dataclasses import fields
+from functools import cache
+from typing import TYPE_CHECKING, Any
+
+from exactbayes.errors import UsageError
+from exactbayes.sources import ARRAYS, Options, Reduction, Request, Source, open_table
+from exactbayes.sources.request import DEFAULT_OPTIONS
+from exactbayes.statistics import Input
+from exactbayes.statistics.inputs import WEIGHTS
+from exactbayes.statistics.labels import choices
+
+if TYPE_CHECKING:
+    from exactbayes.inference.model import Model
+
+OPTIONS = frozenset(field.name for field in fields(Options))
+NO_COLUMNS: Mapping[str, Any] = {}
+
+
+def read(
+    model: Model[Any], data: Any, keywords: dict[str, Any], by: Any, each_row: bool
+) -> tuple[Model[Any], Reduction, Mapping[str, Any]]:
+    """The model with whatever it learns from the data's layout, the statistics, and how a table was read."""
+    model, source, request = prepare(model, data, keywords, by, each_row)
+    if source is ARRAYS:
+        return model, source.reduce(request), NO_COLUMNS
+    stated = keywords | {"by": by, "each_row": each_row or None}
+    return model, source.reduce(request), {name: value for name, value in stated.items() if value is not None}
+
+
+def prepare(
+    model: Model[Any], data: Any, keywords: Mapping[str, Any], by: Any = None, each_row: bool = False
+) -> tuple[Model[Any], Source, Request]:
+    given = {name: value for name, value in keywords.items() if value is not None}
+    options = DEFAULT_OPTIONS
+    if not OPTIONS.isdisjoint(given):
+        options = Options(**{name: given.pop(name) for name in OPTIONS.intersection(given)})
+    source = table_source(model, data, given)
+    if source is None:
+        source = ARRAYS
+        _add_values(model, data, given, options)
+    elif given.keys() <= {"weights"}:  # columns named after the inputs need not be named again
+        given |= {name: name for name in _forms(type(model))[0]}
+    inputs, defaults, labelled = _layout(type(model), tuple(given))
+    request = Request(inputs, given | defaults if defaults else given, model.terms, by, each_row, {}, options)
+    for name, wanted in labelled:
+        if getattr(model, name) is None:
+            model = model.replace(**{name: source.levels(request, wanted)})
+        request = request._replace(
+            terms=model.terms, levels={**request.levels, wanted.name: getattr(model, name)}
+        )
+    return model, source, request
+
+
+def table_source(model: Model[Any], data: Any, given: Mapping[str, Any]) -> Source | None:
+    """Text given first is a path, or a list of paths, unless it can be the observations themselves."""
+    if data is None:
+        return None
+    observation = model.inputs[0]
+    if observation.name not in given:
+        text = data[0] if isinstance(data, (list, tuple)) and data else data
+        if (
+            isinstance(text, str)
+            and (text is not data or observation.categorical)
+            and not os.path.isfile(text)
+        ):
+            return None
+        if observation.many and hasattr(data, "columns"):
+            return None
+    return open_table(data)
+
+
+def _add_values(model: Model[Any], data: Any, given: dict[str, Any], options: Options) -> None:
+    observation = model.inputs[0].name
+    if options is not DEFAULT_OPTIONS and options != Options(success=options.success):
+        raise UsageError("options other than success= say how to read a table, but no table was given first")
+    if data is not None:
+        if observation in given:
+            raise UsageError(
+                f"the first argument is no table, so it stands for {observation}, which is given again"
+            )
+        given[observation] = data
+    elif not given:
+        given.update(dict.fromkeys(_forms(type(model))[0], ()))
+
+
+def _forms(kind: type[Model[Any]]) -> tuple[tuple[str, ...], ...]:
+    return kind.forms or (tuple(wanted.name for wanted in kind.inputs if wanted.default is None),)
+
+
+@cache
+def _layout(
+    kind: type[Model[Any]], names: tuple[str, ...]
+) -> tuple[tuple[Input, ...], dict[str, float], list[tuple[str, Input]]]:
+    """The inputs in use, the defaults of those not named, and the constants that hold their levels."""
+    known = {wanted.name: wanted for wanted in (*kind.inputs, WEIGHTS)}
+    if unknown := [name for name in names if name not in known]:
+        raise UsageError(f"the {kind.name} model has no input {unknown[0]!r}; {choices(unknown[0], known)}")
+    defaults = {name: x.default for name, x in known.items() if x.default is not None and name not in names}
+    required = {name for name in names if known[name].default is None} - {WEIGHTS.name}
+    if not any(required == set(form) for form in _forms(kind)):
+        needs = "; or ".join(" and ".join(form) for form in _forms(kind))
+        raise UsageError(f"the {kind.name} model needs {needs}, but was given {' and '.join(names)}")
+    inputs = tuple(wanted for name, wanted in known.items() if name in names or name in defaults)
+    return inputs, defaults, [(wanted.levels, wanted) for wanted in inputs if wanted.levels]

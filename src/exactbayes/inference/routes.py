@@ -1,0 +1,86 @@
+"""From a prior and statistics to the posterior, the evidence and the predictive, by the route the prior allows."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from exactbayes.distributions import Law, Mixture
+from exactbayes.distributions.mixture import Atom
+from exactbayes.distributions.product import Product
+from exactbayes.errors import DataError, ImproperError
+from exactbayes.inference.compound import Compound
+from exactbayes.inference.likelihood import Likelihood
+from exactbayes.numerics.elementwise import Real, every, quiet, some
+from exactbayes.statistics import Stats
+
+if TYPE_CHECKING:
+    from exactbayes.inference.model import Model
+
+
+def posterior(model: Model[Any], prior: Any, stats: Stats) -> Any:
+    if isinstance(prior, model.family):
+        return model.conjugate_update(prior, stats)
+    if isinstance(prior, Mixture):
+        return _mixture_posterior(model, prior, stats)
+    if isinstance(prior, Atom) or (not np.ndim(size := model.size(stats)) and size == 0):
+        return prior
+    return Product([prior, Likelihood.of(model, stats)])
+
+
+@quiet
+def log_kernel_evidence(model: Model[Any], prior: Any, stats: Stats, updated: Any = None) -> Real:
+    """The log evidence less the model's `log_constant`, which cancels wherever priors are weighed.
+
+    `updated` is the posterior, if it is at hand: one found by quadrature knows its own area.
+    """
+    if not every(prior.proper):
+        raise ImproperError(
+            f"the evidence needs a proper prior, and {prior!r} is not one; give one with prior="
+        )
+    if isinstance(prior, model.family):
+        return model.conjugate_evidence(prior, stats)
+    if isinstance(prior, Atom):
+        return model.log_kernel(prior.value, stats)
+    updated = posterior(model, prior, stats) if updated is None else updated
+    if isinstance(prior, Mixture):
+        return np.logaddexp.reduce(
+            np.broadcast_arrays(*_log_weights(model, prior, stats, updated.components))
+        )
+    return 0.0 if updated is prior else updated.log_area - prior.log_area
+
+
+def predictive(model: Model[Any], dist: Any, conditions: Mapping[str, Any]) -> Any:
+    known = model.checked_conditions(conditions)
+
+    def of(law: Any) -> Law:
+        if isinstance(law, model.family):
+            return model.conjugate_predictive(law, **known)
+        if isinstance(law, Mixture):
+            return law.mapped(of)
+        return model.observation(law.value, **known) if isinstance(law, Atom) else Compound(model, law, known)
+
+    dist._require_proper()
+    return of(dist)
+
+
+def method(dist: Law) -> str:
+    """How a posterior was found."""
+    if isinstance(dist, Mixture):
+        return max(map(method, dist.components))
+    return "quadrature" if isinstance(dist, Product) else "closed form"
+
+
+def _mixture_posterior(model: Model[Any], prior: Mixture, stats: Stats) -> Mixture:
+    components = [posterior(model, component, stats) for component in prior.components]
+    updated = prior.reweighted(components, _log_weights(model, prior, stats, components))
+    if not some(updated.proper):
+        raise DataError(f"the data are impossible under every part of the prior {prior!r}")
+    return updated
+
+
+def _log_weights(model: Model[Any], prior: Mixture, stats: Stats, updated: Any) -> list[Real]:
+    parts = zip(prior.log_shares, prior.components, updated, strict=True)
+    return [share + log_kernel_evidence(model, part, stats, after) for share, part, after in parts]

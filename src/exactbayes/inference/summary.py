@@ -1,0 +1,143 @@
+"""A posterior as a table that explains itself."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Sequence
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from exactbayes.distributions import Distribution, Mixture
+from exactbayes.distributions.batch import spelled
+from exactbayes.distributions.mixture import Atom
+from exactbayes.errors import ExactBayesError, UsageError
+from exactbayes.numerics.elementwise import Array, Real, quiet, some
+from exactbayes.output import Field, Table
+from exactbayes.output.fields import count, level_text
+from exactbayes.statistics import Groups
+
+if TYPE_CHECKING:
+    from exactbayes.inference.model import Model
+    from exactbayes.inference.posterior import Posterior
+
+
+def estimates(post: Posterior, level: float, above: float | None, below: float | None, hdi: bool) -> Table:
+    components = post.model.components
+    sizes = np.repeat(post.n, len(components)) if components else post.n
+    fields = [Field("n", sizes, "count"), *distribution_fields(post.estimate, level, above, below, hdi)]
+    groups = post.data.groups
+    if groups is None and post.prior.batch_shape:
+        groups = Groups(("prior",), (np.arange(math.prod(post.prior.batch_shape)),))
+    if components:
+        groups = crossed(groups, post.model.parameters[0], components)
+    return explained(post, fields, groups, level=level)
+
+
+def distribution_fields(
+    dist: Distribution,
+    level: float,
+    above: float | None = None,
+    below: float | None = None,
+    hdi: bool = False,
+) -> list[Field]:
+    """The mean, sd and interval, and the probability if one is asked for. All are blank where it is improper."""
+    proper = some(dist.proper)
+    lower, upper = (dist.hdi if hdi else dist.interval)(level) if proper else (math.nan, math.nan)
+    fields = [
+        Field("mean", dist.mean() if proper else math.nan),
+        Field("sd", dist.std() if proper else math.nan),
+        Field("lower", lower, header=f"shortest {level_text(level)} interval" if hdi else ""),
+        Field("upper", upper),
+    ]
+    if above is None and below is None:
+        return fields
+    sides = [f"{sign} {spelled(float(x))}" for sign, x in ((">", above), ("<", below)) if x is not None]
+    chance = dist.prob(above, below) if proper else math.nan
+    return [*fields, Field("prob", chance, "probability", f"P({' and '.join(sides)})")]
+
+
+@quiet
+def hypotheses(post: Posterior) -> Table:
+    prior, dist = post.prior, post.dist
+    if not isinstance(prior, Mixture) or len(prior.components) < 2:
+        raise UsageError(f"hypotheses are the parts of a Mixture or Discrete prior, and {prior!r} has none")
+    before, after = (
+        np.array(np.broadcast_arrays(*x.log_shares, np.zeros(len(post))))[:-1] for x in (prior, dist)
+    )
+    log_factor = _log_odds(after) - _log_odds(before)
+    name = post.model.parameters[0]
+    labels = [
+        f"{name} = {spelled(x.value)}" if isinstance(x, Atom) else repr(x)
+        for x in map(_sole, prior.components)
+    ]
+    fields = [
+        Field("prior", np.exp(before).T, "probability"),
+        Field("posterior", np.exp(after).T, "probability"),
+        Field("bayes_factor", np.exp(log_factor).T, "number", "Bayes factor against the rest"),
+        Field("log_bayes_factor", log_factor.T, "number", "its log"),
+    ]
+    return explained(post, fields, crossed(post.data.groups, "hypothesis", labels))
+
+
+def _sole(law: Any) -> Any:
+    return law.components[0] if isinstance(law, Mixture) and len(law.components) == 1 else law
+
+
+def _log_odds(log_shares: Array) -> Array:
+    rests = [np.logaddexp.reduce(np.delete(log_shares, part, axis=0)) for part in range(len(log_shares))]
+    return log_shares - np.array(rests)
+
+
+def crossed(groups: Groups | None, name: str, labels: Sequence[Any]) -> Groups:
+    """Every group with every one of these labels, the labels changing fastest."""
+    inner = np.fromiter(labels, dtype=object, count=len(labels))
+    if groups is None:
+        return Groups((name,), (inner,))
+    outer = (np.repeat(column, len(inner)) for column in groups.columns)
+    return Groups((*groups.names, name + "_" * (name in groups.names)), (*outer, np.tile(inner, len(groups))))
+
+
+def explained(
+    post: Posterior,
+    fields: Sequence[Field],
+    groups: Groups | None,
+    conclusion: str = "",
+    notes: Sequence[str] = (),
+    **about: Any,
+) -> Table:
+    """A table of any answer drawn from a posterior, headed by its model, prior and rows."""
+    model, used = post.model, post.data.used
+    worth = _worth(model)
+    constants = "".join(
+        f", {name} {spelled(value)}" for name, value in model.settings.items() if type(value) is float
+    )
+    columns = [str(post.reading[x.name]) for x in model.inputs if isinstance(post.reading.get(x.name), str)]
+    subject = f"{model.parameters[0]} of {columns[0]}" if columns else model.parameters[0]
+    heading = [
+        ("Model", f"{model.name}{constants}: the {subject}, by {post.method}"),
+        ("Prior", prior_text(model, worth)),
+    ]
+    if used is not None:
+        heading.append(("Rows", f"{used:,} used, {post.skipped:,} skipped"))
+    facts = {"model": model.name, "prior": repr(model.prior), "prior_worth": worth, "method": post.method}
+    facts |= about | {"rows": {"used": used, "skipped": post.skipped}}
+    return Table(fields, groups, heading, facts, conclusion, [*notes, *post.notes])
+
+
+def prior_text(model: Model[Any], worth: float | None) -> str:
+    spelling = repr(model.prior)
+    if model.default_prior_name and model.prior == model.default_prior():
+        spelling = f"{spelling} ({model.default_prior_name})"
+    return (
+        spelling if worth is None else f"{spelling}, worth {count(float(f'{worth:.5g}'))} {model.worth_unit}"
+    )
+
+
+def _worth(model: Model[Any]) -> float | None:
+    """None where the prior has no one worth."""
+    try:
+        worth: Real = math.nan if model.prior.batch_shape else model.prior_worth()
+    except ExactBayesError:
+        return None
+    return float(worth) if not np.ndim(worth) and math.isfinite(worth) else None

@@ -1,0 +1,70 @@
+"""Models of a Normal's mean and variance together, with a Normal-inverse-gamma prior."""
+
+from __future__ import annotations
+
+from typing import Any
+
+from exactbayes.distributions import NormalInverseGamma
+from exactbayes.distributions.batch import finite, positive
+from exactbayes.errors import UsageError
+from exactbayes.inference import Model
+from exactbayes.models.families.location import weighted_mean
+from exactbayes.numerics.elementwise import Real, divide, log, log1p, share, sqrt
+from exactbayes.numerics.special import LOG_TWO_PI, log_gamma_moment
+from exactbayes.statistics import Stats
+
+
+class LocationScaleModel(Model[NormalInverseGamma]):
+    """A subclass's terms include `spread`, of the values that are Normal."""
+
+    family = NormalInverseGamma
+    parameters = ("mu", "variance")
+    is_joint = True
+    default_prior_name = "1 / variance"
+
+    def default_prior(self) -> NormalInverseGamma:
+        return NormalInverseGamma.improper(mu=0, count=0, shape=-0.5, scale=0)
+
+    def size(self, stats: Stats) -> Real:
+        return stats.spread.weight
+
+    def log_constant(self, stats: Stats) -> Real:
+        return -stats.spread.weight * LOG_TWO_PI / 2
+
+    def log_kernel(self, value: Any, stats: Stats) -> Real:
+        if not hasattr(value, "__len__") or len(value) != 2:
+            raise UsageError("this model has two parameters: give the pair (mean, variance)")
+        mean, variance = finite("the mean", value[0]), positive("the variance", value[1])
+        data = stats.spread
+        gap = data.minus(mean)
+        return -(data.weight * log(variance) + (data.squares + data.weight * gap * gap) / variance) / 2
+
+    def peak(self, stats: Stats) -> tuple[Real, Real]:
+        data = stats.spread
+        return data.mean, sqrt(divide(data.squares, data.weight * (data.weight - 3)))
+
+    def conjugate_update(self, prior: NormalInverseGamma, stats: Stats) -> NormalInverseGamma:
+        n = stats.spread.weight
+        return NormalInverseGamma.unchecked(
+            mu=weighted_mean(prior.mu, prior.count, stats.spread, n),
+            count=prior.count + n,
+            shape=prior.shape + n / 2,
+            scale=prior.scale + _residual(prior, stats),
+        )
+
+    def conjugate_evidence(self, prior: NormalInverseGamma, stats: Stats) -> Real:
+        n = stats.spread.weight
+        return (
+            log_gamma_moment(prior.shape, prior.scale, n / 2, _residual(prior, stats))
+            - log1p(n / prior.count) / 2
+        )
+
+    def conjugate_worth(self, prior: NormalInverseGamma) -> Real:
+        return prior.count
+
+
+def _residual(prior: NormalInverseGamma, stats: Stats) -> Real:
+    """Half the squares that neither the data's mean nor the prior's explains."""
+    data = stats.spread
+    gap = data.minus(prior.mu)
+    return (data.squares + share(prior.count * data.weight, prior.count + data.weight) * gap * gap) / 2

@@ -1,0 +1,33 @@
+"""Models of a positive rate, with a Gamma prior."""
+
+from __future__ import annotations
+
+from exactbayes.distributions import Gamma
+from exactbayes.distributions.gamma import HALF_LINE
+from exactbayes.inference import Model
+from exactbayes.numerics.elementwise import Real, divide, sqrt
+from exactbayes.numerics.points import Points
+from exactbayes.numerics.special import deviance, log_gamma_evidence
+from exactbayes.statistics import Stats
+
+
+class RateModel(Model[Gamma]):
+    """The likelihood is rate**events * exp(-rate * exposure). A subclass's terms include those two."""
+
+    family = Gamma
+    range = HALF_LINE
+
+    def log_kernel(self, value: Real, stats: Stats) -> Real:
+        return -deviance(stats.events, stats.exposure * value)
+
+    def log_kernel_change(self, at: Points, stats: Stats) -> Real:
+        return stats.events * at.log_ratio(0.0) - stats.exposure * at.step
+
+    def peak(self, stats: Stats) -> tuple[Real, Real]:
+        return divide(stats.events + 0.5, stats.exposure), divide(sqrt(stats.events + 0.5), stats.exposure)
+
+    def conjugate_update(self, prior: Gamma, stats: Stats) -> Gamma:
+        return Gamma.unchecked(shape=prior.shape + stats.events, rate=prior.rate + stats.exposure)
+
+    def conjugate_evidence(self, prior: Gamma, stats: Stats) -> Real:
+        return log_gamma_evidence(prior.shape, prior.rate, stats.events, stats.exposure)

@@ -1,0 +1,56 @@
+"""Quadrature rules on [0, 1], each with the matrices that integrate and check the values at its nodes."""
+
+from __future__ import annotations
+
+from functools import cache
+from typing import NamedTuple
+
+import numpy as np
+from scipy import special
+
+from exactbayes.numerics.elementwise import Array
+
+
+class Rule(NamedTuple):
+    nodes: Array
+    weights: Array
+    running: Array  # from values to the integral from 0 to each node
+    ripple: Array  # from values to their finest components, which vanish when the rule resolves them
+
+
+def apply(matrix: Array, values: Array) -> Array:
+    """A rule's vector or matrix, along the first axis of `values`."""
+    return (matrix @ values.reshape(len(values), -1)).reshape(matrix.shape[:-1] + values.shape[1:])
+
+
+@cache
+def gauss(size: int) -> Rule:
+    """Gauss-Legendre. The ripple is the last two Legendre coefficients, then two from half way."""
+    legendre = np.polynomial.legendre
+    x, weights = legendre.leggauss(size)
+    to_series = np.linalg.inv(legendre.legvander(x, size - 1))
+    running = legendre.legvander(x, size) @ legendre.legint(to_series, lbnd=-1) / 2
+    return Rule((x + 1) / 2, weights / 2, running, to_series[[-1, -2, size // 2, size // 2 + 1]])
+
+
+@cache
+def even(size: int) -> Rule:
+    """Equal steps with sinc interpolation: the cheapest rule for a bell that vanishes at both ends."""
+    index = np.arange(size)
+    running = 0.5 + special.sici(np.pi * np.subtract.outer(index, index))[0] / np.pi
+    phase = np.pi * (1 - 1 / size) * index
+    ripple = np.stack([np.cos(phase), np.sin(phase), index == 0, index == size - 1])
+    return Rule((index + 0.5) / size, np.full(size, 1 / size), running / size, ripple / size)
+
+
+def interpolation(rule: Rule, at: Array) -> Array:
+    """The weights, along a new first axis, that give a Gauss rule's polynomial at `at` from its node values."""
+    shape = (-1,) + (1,) * at.ndim
+    terms = _barycentric(len(rule.nodes)).reshape(shape) / (at - rule.nodes.reshape(shape) + 1e-200)
+    return terms / terms.sum(axis=0)
+
+
+@cache
+def _barycentric(size: int) -> Array:
+    rule = gauss(size)
+    return (-1.0) ** np.arange(size) * np.sqrt(rule.nodes * (1 - rule.nodes) * rule.weights)

@@ -1,0 +1,6 @@
+"""The result table, and the saved state's file."""
+
+from exactbayes.output.fields import Field
+from exactbayes.output.table import Table
+
+__all__ = ["Field", "Table"]

@@ -1,0 +1,1 @@
+"""Pictures of distributions and results."""
