@@ -15,7 +15,7 @@ from exactbayes.numerics.elementwise import Array, Real, quiet
 from exactbayes.numerics.parallel import in_blocks
 from exactbayes.sources.request import Reduction, Request, Rows
 from exactbayes.sources.values import BLANKS, as_array, blanks, check_number, check_pair, numbers
-from exactbayes.statistics import APART, Coded, Grouping, Groups, Input, Stats, Terms, Whole, factorize
+from exactbayes.statistics import APART, Coded, Factorized, Grouping, Groups, Input, Stats, Terms, Whole, factorize
 from exactbayes.statistics.labels import MISSING, ROW, label_text
 from exactbayes.statistics.stats import one_per_member
 
@@ -54,7 +54,7 @@ class Arrays:
     def levels(self, request: Request, wanted: Input) -> tuple[Any, ...]:
         given = request.given[wanted.name]
         if wanted.categorical:
-            labels, _ = factorize(as_array(given).ravel())
+            labels, _ = factorize(given if isinstance(given, Factorized) else as_array(given).ravel())
             return tuple(label for label in labels.tolist() if label_text(label).lower() not in BLANKS - {"na"})
         width = len(_many(as_array(given), wanted, request))
         return tuple(map(str, getattr(given, "columns", (f"{wanted.name}{at + 1}" for at in range(width)))))

@@ -11,11 +11,11 @@ import numpy as np
 from exactbayes.errors import DataError
 from exactbayes.numerics.elementwise import Array, Real
 from exactbayes.sources.request import Request
-from exactbayes.statistics import OUTCOME, Input, factorize
+from exactbayes.statistics import OUTCOME, Factorized, Input, factorize
 from exactbayes.statistics.labels import choices, is_blank, label_text
 
 BLANKS = frozenset({"", "na", "n/a", "null", "nan", "#n/a"})
-OUTCOME_WORDS = {"true": 1.0, "yes": 1.0, "false": 0.0, "no": 0.0}
+OUTCOME_WORDS = {"true": 1.0, "yes": 1.0, "false": 0.0, "no": 0.0, "1,0": 1.0, "0,0": 0.0}
 
 
 class BadValueError(DataError):
@@ -35,8 +35,10 @@ class BadValueError(DataError):
         return repr(float(self.value)).removesuffix(".0") if is_number else repr(self.value)
 
 
-def as_array(values: Any) -> Array:
+def as_array(values: Any) -> Any:
     """Any sequence as an array, with masked entries as None or NaN and a list's mixed types kept."""
+    if isinstance(values, Factorized):
+        return values
     if isinstance(values, np.ma.MaskedArray):
         if values.mask.any():
             return np.where(values.mask, math.nan if values.dtype.kind in "biuf" else None, values.data)  # type: ignore[arg-type]
@@ -52,19 +54,31 @@ def as_array(values: Any) -> Array:
 
 def numbers(values: Array, wanted: Input, request: Request) -> Array:
     """Values of any type as a numeric array, NaN where blank. Numeric types stay as narrow as they are."""
-    success = request.options.success if wanted.support is OUTCOME else None
-    if values.dtype.kind in "biuf" and success is None and not wanted.categorical:
+    if values.dtype.kind in "biuf" and not is_named(wanted, request):
         return values
-    labels, codes = factorize(values.ravel())
+    labels, codes = factorize(values if values.ndim == 1 else values.ravel())
+    found = meanings(labels.tolist(), wanted, request)
+    if None in found:
+        label, at = labels.tolist()[found.index(None)], int(np.argmax(codes == found.index(None)))
+        known = request.levels.get(wanted.name, ())
+        rule = f"a category; {choices(str(label), known)}" if wanted.categorical else _rule(wanted)
+        raise BadValueError(wanted.name, label, rule, at * len(values) // len(codes) if values.ndim else None)
+    read = np.array([*found, math.nan])[codes]  # the last is what the code of a blank, -1, finds
+    return read if values.ndim == 1 else read.reshape(values.shape)
+
+
+def is_named(wanted: Input, request: Request) -> bool:
+    """Whether even a number is a name here, to be looked up: a category, or an outcome with `success`."""
+    return wanted.categorical or (wanted.support is OUTCOME and request.options.success is not None)
+
+
+def meanings(labels: list[Any], wanted: Input, request: Request) -> list[float | None]:
+    """The number that each label stands for: NaN for a blank, and None if it cannot be read."""
+    if not wanted.categorical:
+        success = request.options.success if wanted.support is OUTCOME else None
+        return [_number(label, wanted, success) for label in labels]
     places = {label_text(level): float(at) for at, level in enumerate(request.levels.get(wanted.name, ()))}
-    meanings = np.full(len(labels) + 1, math.nan)  # the last is what the code of a blank, -1, finds
-    for code, label in enumerate(labels.tolist()):
-        meaning = _category(label, places) if wanted.categorical else _number(label, wanted, success)
-        if meaning is None:
-            rule = f"a category; {choices(str(label), places)}" if wanted.categorical else _rule(wanted)
-            raise BadValueError(wanted.name, label, rule, int(np.argmax(codes == code)) if values.ndim else None)
-        meanings[code] = meaning
-    return meanings[codes].reshape(values.shape)
+    return [_category(label, places) for label in labels]
 
 
 def _category(label: Any, places: Mapping[str, float]) -> float | None:

@@ -1,0 +1,121 @@
+"""Each term as an engine computes it, once for all engines.
+
+A form notes its aggregates on a Query, and returns the function that makes the term's state from the Cells.
+To give a new term a form, register one function here. A term with none is reduced from rows, on frames and files.
+"""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Callable
+from functools import singledispatch
+from typing import Any, TypeAlias
+
+import narwhals as nw
+import numpy as np
+
+from exactbayes.numerics.elementwise import Array, share
+from exactbayes.numerics.special import LOG_TWO_PI, STIRLING_FROM, deviance, stirling_remainder
+from exactbayes.sources.engines.query import MOST_LOSS, Cells, Query
+from exactbayes.statistics import CountFit, Fit, Largest, Moments, Occurrences, Spread, Sum, Term
+from exactbayes.statistics.terms import Maximum
+
+Finish: TypeAlias = Callable[[Cells], Any]
+NOISE = 1e-13  # a difference this small, beside what was subtracted, is zero
+LEAST_RATE = 1e-100  # stands for a rate of zero, which has no log
+
+
+@singledispatch
+def form(term: Term, query: Query) -> Finish:
+    raise NotImplementedError
+
+
+def has_form(term: Term) -> bool:
+    return form.dispatch(type(term)) is not form.dispatch(Term)
+
+
+@form.register
+def _sum(term: Sum, query: Query) -> Finish:
+    total = query.sum(term.value)
+    return lambda cells: cells[total]
+
+
+@form.register
+def _occurrences(term: Occurrences, query: Query) -> Finish:
+    category = query.column(term.category)
+    totals = [query.sum(nw.when(category == at).then(1.0)) for at in range(term.size)]
+    return lambda cells: np.column_stack([cells[total] for total in totals])
+
+
+@form.register
+def _largest(term: Largest, query: Query) -> Finish:
+    largest = query.largest(term.value)
+    return lambda cells: Maximum(np.fmax(cells[largest], -math.inf))
+
+
+@form.register
+def _moments(term: Moments, query: Query) -> Finish:
+    near, pivot = query.pivot(term.value * term.weight, term.weight)
+    gap = query.column(term.value) - near
+    first = gap * term.weight
+    totals = [query.sum(x) for x in (term.weight, first, first * gap, first * gap * gap, term.squares)]
+    leaning = query.sum(gap * term.squares if isinstance(term.squares, nw.Expr) or term.squares else 0.0)
+
+    def finish(cells: Cells) -> Spread:
+        weight, gaps, squares, cubes, within = (cells[total] for total in totals)
+        offset, centre = share(gaps, weight), np.where(weight > 0, cells[pivot], 0.0)
+        several = cells.rows > 1
+        cubes = cubes - 3 * offset * squares + 2 * gaps * offset**2 + 3 * (cells[leaning] - offset * within)
+        between = cells.subtract(squares * several, gaps * offset * several)
+        between[between < NOISE * squares] = 0.0
+        cells.require(several | (np.abs(offset) <= MOST_LOSS * np.abs(centre + offset)))
+        return Spread(weight, centre, offset, between + within, cubes * (between > 0))
+
+    return finish
+
+
+@form.register
+def _count_fit(term: CountFit, query: Query) -> Finish:
+    counts = [query.column(count) for count in term.counts]
+    size = query.column(sum(term.counts) if term.exposure is None else term.exposure)
+    peak = sum(map(_log_poisson_peak, counts)) - (_log_poisson_peak(size) if term.exposure is None else 0.0)
+    totals = [query.sum(x) for x in (size, nw.when(size > 0).then(1.0), peak)]
+    finishes = [_misfit(count, size, query) for count in counts]
+
+    def finish(cells: Cells) -> Fit:
+        sizes, rows, peaks = (cells[total] for total in totals)
+        seen, deviances, squares = zip(*(misfit(cells, sizes) for misfit in finishes), strict=True)
+        return Fit(seen, sizes, rows, peaks - sum(deviances), squares)
+
+    return finish
+
+
+def _misfit(count: nw.Expr, size: nw.Expr, query: Query) -> Callable[[Cells, Array], tuple[Array, ...]]:
+    """One column of counts: its total, and its deviance and squares about each group's own rate."""
+    near, pivot = query.pivot(count, size)
+    expected = size * near.clip(lower_bound=LEAST_RATE)
+    ratio, gap = expected / count, count - expected
+    lost = nw.when(count > 0).then(count * (ratio - 1 - ratio.log())).otherwise(expected)
+    totals = [query.sum(x) for x in (count, lost, nw.when(size > 0).then(gap * gap / size))]
+
+    def finish(cells: Cells, sizes: Array) -> tuple[Array, ...]:
+        seen, deviances, squares = (cells[total] for total in totals)
+        foreseen = sizes * np.fmax(cells[pivot], LEAST_RATE)
+        varies = (seen > 0) & (cells.rows > 1)
+        deviances = cells.subtract(deviances * varies, deviance(seen, foreseen) * varies, scale=1.0)
+        return seen, deviances, np.maximum(squares - share((seen - foreseen) ** 2, sizes), 0.0) * varies
+
+    return finish
+
+
+def _log_poisson_peak(count: nw.Expr) -> nw.Expr:
+    """Engines share no log-gamma, so a small count steps up to where Stirling's series holds."""
+    steps = int(STIRLING_FROM)
+    raised = count + steps
+    rising = math.prod((count + step for step in range(1, steps)), start=raised)
+    small = count * count.log() + steps - raised * raised.log() + _large_peak(raised) + rising.log()
+    return nw.when(count >= steps).then(_large_peak(count)).otherwise(nw.when(count > 0).then(small).otherwise(0.0))
+
+
+def _large_peak(count: nw.Expr) -> nw.Expr:
+    return -0.5 * (LOG_TWO_PI + count.log()) - stirling_remainder(count)

@@ -1,0 +1,95 @@
+"""The aggregates that terms ask of an engine, gathered into one grouped query."""
+
+from __future__ import annotations
+
+import operator
+from collections.abc import Mapping
+from typing import Any, NamedTuple
+
+import narwhals as nw
+import numpy as np
+
+from exactbayes.numerics import elementwise
+from exactbayes.numerics.elementwise import Array
+from exactbayes.statistics import Column
+
+USED = "used"  # 1 in a row that counts, and null in any other
+WEIGHT = "weight"
+MOST_LOSS = 1e6  # how many rounding errors a statistic may carry: ten digits remain
+
+
+class Expressions:
+    """The Math of engines. A constant stays a float."""
+
+    def __getattr__(self, name: str) -> Any:
+        on_expression, on_float = operator.methodcaller(name), getattr(elementwise, name)
+        return lambda x: on_expression(x) if isinstance(x, nw.Expr) else on_float(x)
+
+
+class Total(NamedTuple):
+    key: str
+    factor: float = 1.0
+
+
+class Cells:
+    """What came back: a row for each label as the engine spells it."""
+
+    def __init__(self, found: Mapping[str, Array]) -> None:
+        self.found = found
+        self.rows = self[Total(USED)]
+        self.accurate = True
+
+    def __getitem__(self, total: Total) -> Array:
+        """NaN where the engine had no value to take the largest of."""
+        return self.found[total.key].astype(np.float64) * total.factor
+
+    def subtract(self, total: Array, excess: Array, scale: float = 0.0) -> Array:
+        """Take off what a pivot added to a total of terms of one sign, and judge whether digits were lost."""
+        rest = np.maximum(total - excess, 0.0)
+        self.require(excess <= (rest + scale) * np.maximum(MOST_LOSS / self.rows, 1.0))
+        return rest
+
+    def require(self, enough_digits: Array) -> None:
+        self.accurate &= bool((enough_digits | (self.rows == 0)).all())
+
+
+class Query:
+    """Each method notes an aggregate, and returns the Total under which Cells will hold it.
+
+    Inputs are null in the rows that do not count, so no expression meets a value outside the support.
+    """
+
+    def __init__(self, weighted: bool) -> None:
+        self.weighted = weighted
+        self.columns: dict[str, nw.Expr] = {}  # computed for each row first: not every engine nests them
+        self.aggregates: list[nw.Expr] = []
+        self.pivots: dict[str, tuple[nw.Expr, nw.Expr]] = {}
+
+    def column(self, value: Column) -> nw.Expr:
+        return value.cast(nw.Float64) if isinstance(value, nw.Expr) else nw.col(USED) * float(value)
+
+    def sum(self, value: Column) -> Total:
+        """The weighted total."""
+        if not isinstance(value, nw.Expr):
+            return Total(WEIGHT if self.weighted else USED, float(value))
+        return Total(self._note(self._weighted(value), "sum"))
+
+    def largest(self, value: Column) -> Total:
+        """The largest value among the rows with any weight."""
+        return Total(self._note(nw.when(nw.col(WEIGHT) > 0).then(self.column(value)), "max"))
+
+    def pivot(self, top: Column, bottom: Column) -> tuple[nw.Expr, Total]:
+        """A column near total(top) / total(bottom) in each group, and the value that it turned out to have."""
+        key = f"pivot{len(self.pivots)}"
+        self.pivots[key] = self._weighted(top), self._weighted(bottom)
+        self.aggregates.append(nw.col(key).max())
+        return nw.col(key), Total(key)
+
+    def _weighted(self, value: Column) -> nw.Expr:
+        return self.column(value) * nw.col(WEIGHT)
+
+    def _note(self, value: nw.Expr, how: str) -> str:
+        key = f"term{len(self.columns)}"
+        self.columns[key] = value
+        self.aggregates.append(getattr(nw.col(key), how)())
+        return key

@@ -1,0 +1,98 @@
+"""How a request is answered on any table, and which route its rows take."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterator, Sequence
+from typing import Any, TypeVar
+
+from exactbayes.errors import UsageError
+from exactbayes.sources.arrays import ARRAYS
+from exactbayes.sources.engines import where
+from exactbayes.sources.engines.aggregate import aggregate
+from exactbayes.sources.engines.forms import has_form
+from exactbayes.sources.engines.in_memory import reduce_rows, usable_rows
+from exactbayes.sources.engines.selection import Selection, as_number, listed
+from exactbayes.sources.engines.table import Need, Table, distinct
+from exactbayes.sources.engines.tally import tally
+from exactbayes.sources.engines.units import by_unit
+from exactbayes.sources.request import Options, Reduction, Request, Rows
+from exactbayes.statistics import OUTCOME, Input
+
+T = TypeVar("T")
+
+
+class TableSource:
+    """A source whose inputs are named columns. A subclass says how to open them."""
+
+    def read(self, needs: Sequence[Need], options: Options, work: Callable[[Table], T]) -> T:
+        """What `work` makes of the table, which stays open for that long."""
+        raise NotImplementedError
+
+    def reduce(self, request: Request) -> Reduction:
+        return self._selected(request, _reduce)
+
+    def rows(self, request: Request) -> Rows:
+        return self._selected(request._replace(by=None), usable_rows)
+
+    def levels(self, request: Request, wanted: Input) -> tuple[Any, ...]:
+        def found(selection: Selection) -> tuple[Any, ...]:
+            columns = selection.columns(wanted)
+            if not wanted.categorical:
+                return tuple(column.name for column in columns)
+            labels = selection.table.labels(columns[0], distinct(selection.frame, selection.raw(columns[0])))
+            return ARRAYS.levels(request._replace(given={wanted.name: labels}), wanted)
+
+        return self._selected(request, found)
+
+    def _selected(self, request: Request, work: Callable[[Selection], T]) -> T:
+        return self.read(list(_needs(request)), request.options, lambda table: work(Selection(table, request)))
+
+
+def _needs(request: Request) -> Iterator[Need]:
+    for wanted in request.inputs:
+        given = request.given[wanted.name]
+        numeric = not wanted.categorical and wanted.support is not OUTCOME
+        for name in listed(given) if wanted.many else [given]:
+            is_value = as_number(_name(name, wanted.name)) is not None
+            yield Need(name, is_value and not (wanted.many or wanted.categorical), numeric, wanted.support.whole)
+    options = request.options
+    yield from (Need(_name(name, "by")) for name in listed(request.by))
+    yield from (Need(name) for name in (options.unit, options.time) if name is not None)
+    yield from where.needs(options.where)
+
+
+def _name(name: Any, role: str) -> Any:
+    if not isinstance(name, str) and as_number(name) is None:
+        raise UsageError(f"with a table, {role} must name a column, but it is a {type(name).__name__}")
+    return name
+
+
+def _reduce(selection: Selection) -> Reduction:
+    notes = selection.notes()
+    if selection.request.options.unit is None:
+        reduction = _route(selection)
+    else:
+        units, skipped, note = by_unit(selection)
+        reduction, notes = _route(units)._replace(skipped=skipped), (*notes, note)
+    if not reduction.used + reduction.skipped and selection.request.options.where:
+        notes = (*notes, f"No row meets the condition {selection.request.options.where!r}.")
+    return reduction._replace(notes=notes)
+
+
+def _route(selection: Selection) -> Reduction:
+    table = selection.table
+    if selection.needs_order or (table.in_memory and _suits_numpy(selection)):
+        return reduce_rows(selection)
+    if reduction := tally(selection):
+        return reduction
+    if all(map(has_form, selection.sample_terms())):
+        return aggregate(selection)
+    if not table.ordered:
+        raise UsageError("this model cannot run inside an engine; bring the columns into a frame or a file first")
+    return reduce_rows(selection)
+
+
+def _suits_numpy(selection: Selection) -> bool:
+    """NumPy works on a frame's own memory and beats its group-by, except on Polars's text."""
+    has_text = any(column.is_text for column in selection.table.columns.values())
+    return not (selection.frame.implementation.is_polars() and has_text)

@@ -1,0 +1,62 @@
+"""The route for values that repeat: the engine counts the distinct rows, and those become weighted rows."""
+
+from __future__ import annotations
+
+from functools import partial
+
+import narwhals as nw
+import numpy as np
+
+from exactbayes.numerics.elementwise import Array
+from exactbayes.sources.arrays import ARRAYS
+from exactbayes.sources.engines.fetch import Frame, fetch
+from exactbayes.sources.engines.selection import SAMPLE, Selection
+from exactbayes.sources.engines.table import BadRowError
+from exactbayes.sources.request import Reduction, Request
+from exactbayes.statistics.inputs import WEIGHTS
+from exactbayes.statistics.labels import MISSING
+
+MOST_CELLS = 1 << 20
+REPEATS = 3  # how often a sample's rows must occur, on average, for a tally to pay
+
+
+def tally(selection: Selection) -> Reduction | None:
+    """None where the rows repeat too little, so that memory would grow with them."""
+    keys, frame = selection.keys(), selection.frame.lazy()
+    is_bounded = all(map(selection.is_worded, selection.varying))  # by the groups times a few words
+    is_discrete = all(wanted.support.whole or selection.is_worded(wanted) for wanted in selection.varying)
+    if not keys or not (is_bounded or (is_discrete and repeats(frame, keys))):
+        return None
+    counted = frame.group_by(keys).agg(nw.len())
+    cells = fetch(sorted_by_labels(counted if is_bounded else counted.head(MOST_CELLS), selection, keys))
+    if len(cells["len"]) == MOST_CELLS and not is_bounded:
+        return None
+    try:
+        return selection.on_arrays(partial(_weighted, cells["len"].astype(np.float64)), cells)
+    except BadRowError:  # which knows the cell, but not the row
+        selection.raise_first_fault()
+
+
+def repeats(frame: Frame, keys: list[str]) -> bool:
+    counted = frame.select(keys).head(SAMPLE).group_by(keys).agg(nw.len())
+    sample = fetch(counted.select(cells=nw.len(), rows=nw.col("len").sum()))
+    return bool(sample["rows"][0] >= REPEATS * sample["cells"][0])
+
+
+def sorted_by_labels(cells: Frame, selection: Selection, keys: list[str]) -> Frame:
+    """Engines sort far faster than Python, and labels that arrive in order need no hashing."""
+    texts = {c.key: selection.raw(c).fill_null("") for c in selection.by if c.is_text}
+    cells = cells.with_columns(**texts) if texts else cells
+    return cells.sort(keys) if keys else cells
+
+
+def _weighted(frequencies: Array, request: Request) -> Reduction:
+    weights = frequencies * request.given.get(WEIGHTS.name, 1.0)
+    inputs = (*(wanted for wanted in request.inputs if wanted.name != WEIGHTS.name), WEIGHTS)
+    request = request._replace(inputs=inputs, given={**request.given, WEIGHTS.name: weights})
+    reduction = ARRAYS.reduce(request)
+    kept = ARRAYS.rows(request).times if reduction.skipped else np.arange(len(frequencies))
+    for labels in (request.by or {}).values():
+        kept = kept[labels.codes[kept] != MISSING]
+    used = int(frequencies[kept].sum())
+    return reduction._replace(used=used, skipped=int(frequencies.sum()) - used)

@@ -1,0 +1,62 @@
+"""How DuckDB reads one file. Of users' text, only paths and column names enter a query, and always quoted."""
+
+from __future__ import annotations
+
+import glob
+import tempfile
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path
+from typing import Any
+
+import duckdb
+
+from exactbayes.sources.engines.table import Need
+from exactbayes.sources.request import Options
+
+
+@dataclass(frozen=True)
+class Scan:
+    """Its mappings go by the names that the request uses."""
+
+    name: str
+    reader: str  # SQL that follows FROM
+    names: Mapping[Any, str]  # as the file spells them
+    values: Mapping[Any, str]  # SQL
+    numbers: Mapping[Any, str]  # SQL that reads text as numbers, for the columns that need it
+    place: Callable[[int], str]  # where the reader's row of this index stands in the file
+    is_text: bool = True  # whether the file has no types
+    is_filled: str = "true"  # SQL: false in an empty row
+    notes: tuple[str, ...] = ()
+
+
+@dataclass
+class Reading:
+    """One pass over some files: what is wanted of them, and the means."""
+
+    needs: Sequence[Need]
+    options: Options
+    folder: Path  # for copies, and for what DuckDB cannot hold in memory
+    careful: bool = False  # whether to even out the lines of text files first, which is slow
+
+    @cached_property
+    def connection(self) -> duckdb.DuckDBPyConnection:
+        offline = dict.fromkeys(("autoinstall_known_extensions", "autoload_known_extensions"), False)
+        connection = duckdb.connect(config={**offline, "temp_directory": str(self.folder / "spill")})
+        return connection.execute("SET enable_progress_bar = false")
+
+    def new_file(self) -> Path:
+        return Path(tempfile.mkdtemp(dir=self.folder)) / "copy"
+
+
+def literal(text: str) -> str:
+    return "'" + text.replace("'", "''") + "'"
+
+
+def identifier(name: str) -> str:
+    return '"' + name.replace('"', '""') + '"'
+
+
+def path_literal(path: Path) -> str:
+    return literal(glob.escape(str(path)))

@@ -1,0 +1,72 @@
+"""Paths, globs and lists of them as a source."""
+
+from __future__ import annotations
+
+import tempfile
+from collections.abc import Callable, Sequence
+from contextlib import closing
+from pathlib import Path
+from typing import Any, TypeVar
+
+from exactbayes.errors import DataError, UsageError
+from exactbayes.sources.engines.fetch import EngineError, first_line
+from exactbayes.sources.engines.source import TableSource
+from exactbayes.sources.engines.table import Need, Table
+from exactbayes.sources.files.formats import scan
+from exactbayes.sources.files.paths import resolve
+from exactbayes.sources.files.progress import progress
+from exactbayes.sources.files.scan import Reading
+from exactbayes.sources.files.table import FileTable
+from exactbayes.sources.request import Options, Reduction, Request, Rows
+
+T = TypeVar("T")
+CHOICES = {"decimal": (".", ","), "label_case": ("merge", "keep")}
+
+
+class Files(TableSource):
+    """`paths` lists each file once, with standard input and pipes copied to files that last until exit."""
+
+    def __init__(self, given: Sequence[Any]) -> None:
+        self.names = resolve(given)
+        self.paths = list(self.names)
+
+    def reduce(self, request: Request) -> Reduction:
+        reduction = super().reduce(request)
+        self._require_rows(reduction.used, reduction.skipped, request.options)
+        return reduction
+
+    def rows(self, request: Request) -> Rows:
+        rows = super().rows(request)
+        self._require_rows(len(rows.times), rows.skipped, request.options)
+        return rows
+
+    def read(self, needs: Sequence[Need], options: Options, work: Callable[[Table], T]) -> T:
+        for option, allowed in CHOICES.items():
+            if (value := getattr(options, option)) not in (None, *allowed):
+                raise UsageError(f"{option} is {value!r}, but it must be {allowed[0]!r} or {allowed[1]!r}")
+        try:
+            return self._read(needs, options, work, careful=False)
+        except EngineError:  # lines that are uneven far from either end, or a damaged file
+            pass
+        try:
+            return self._read(needs, options, work, careful=True)
+        except EngineError as error:
+            raise DataError(f"{self._name} cannot be read: {first_line(error.__cause__ or error)}") from None
+
+    def _read(self, needs: Sequence[Need], options: Options, work: Callable[[Table], T], careful: bool) -> T:
+        with tempfile.TemporaryDirectory(prefix="exactbayes-") as folder:
+            reading = Reading(needs, options, Path(folder), careful)
+            with closing(reading.connection), progress(reading.connection):
+                return work(FileTable.of([scan(path, name, reading) for path, name in self.names.items()], reading))
+
+    @property
+    def _name(self) -> str:
+        return self.names[self.paths[0]] if len(self.paths) == 1 else f"the set of {len(self.paths):,} files"
+
+    def _require_rows(self, used: int, skipped: int, options: Options) -> None:
+        if used:
+            return
+        if skipped:
+            raise DataError(f"{self._name} has no usable row: each of its {skipped:,} has a blank input or label")
+        condition = f" that meet the condition {options.where!r}" if options.where else ""
+        raise DataError(f"{self._name} has no rows{condition}")
