@@ -13,11 +13,9 @@ from exactbayes.distributions import Distribution
 from exactbayes.distributions.base import Landmarks
 from exactbayes.distributions.expectation import log_expectation
 from exactbayes.distributions.product import Product
-from exactbayes.inference.likelihood import Likelihood
-from exactbayes.numerics import elementwise
+from exactbayes.inference.likelihood import Likelihood, row_stats
 from exactbayes.numerics.elementwise import Array, Real, quiet, real, where
 from exactbayes.numerics.points import Range
-from exactbayes.statistics import APART, Stats
 
 if TYPE_CHECKING:
     from exactbayes.inference.model import Model
@@ -67,17 +65,8 @@ class Compound(Distribution):
 
         return log_expectation(self.dist, curve, self.conditions, *arguments, near=near)
 
-    def _row(self, x: Array) -> Stats:
-        """The statistics of one row that observes x."""
-        inputs = {wanted.name: wanted.default for wanted in self.model.inputs if wanted.default is not None}
-        inputs |= {
-            wanted.name: value for wanted, value in zip(self.model.conditions, self.conditions, strict=True)
-        }
-        terms = self.model.terms(elementwise, **{self.model.inputs[0].name: real(x)}, **inputs)
-        return Stats({name: term.reduce(1.0, APART) for name, term in terms.items()})
-
     def _log_evidence(self, x: Array) -> Real:
-        row = self._row(x)
+        row = row_stats(self.model, x, self.conditions)
         area = Product([self.dist, Likelihood.of(self.model, row)]).log_area
         return self.model.log_constant(row) + area - self.dist.log_area
 
@@ -91,7 +80,7 @@ class Compound(Distribution):
         return where(x == np.floor(x), mass, -math.inf)
 
     def _near(self, x: Array) -> Landmarks:
-        return [self.model.peak(self._row(x))]
+        return [self.model.peak(row_stats(self.model, x, self.conditions))]
 
     def _tails(self, x: Array) -> tuple[Real, Real]:
         below = np.minimum(np.exp(self._log_far_tail(x, False)), 1.0)

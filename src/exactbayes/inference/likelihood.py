@@ -5,9 +5,10 @@ from __future__ import annotations
 from typing import TYPE_CHECKING, Any
 
 from exactbayes.distributions.base import Factor, Landmarks
-from exactbayes.numerics.elementwise import Array, Real, quiet
+from exactbayes.numerics import elementwise
+from exactbayes.numerics.elementwise import Array, Real, quiet, real
 from exactbayes.numerics.points import Points, Range
-from exactbayes.statistics import Stats
+from exactbayes.statistics import APART, Stats
 
 if TYPE_CHECKING:
     from exactbayes.inference.model import Model
@@ -44,3 +45,11 @@ class Likelihood(Factor):
     @quiet
     def _landmarks(self) -> Landmarks:
         return [self.model.peak(self.stats)]
+
+
+def row_stats(model: Model[Any], x: Real, conditions: tuple[Real, ...]) -> Stats:
+    """The statistics of one row that observes x, under conditions in the order of the model's."""
+    inputs = {wanted.name: wanted.default for wanted in model.inputs if wanted.default is not None}
+    inputs |= {wanted.name: value for wanted, value in zip(model.conditions, conditions, strict=True)}
+    terms = model.terms(elementwise, **{model.inputs[0].name: real(x)}, **inputs)
+    return Stats({name: term.reduce(1.0, APART) for name, term in terms.items()})
