@@ -1,3 +1,8 @@
 """The jobs that stand on a posterior."""
 
-__all__: list[str] = []
+from exactbayes.analysis.comparison import Comparison, compare
+
+__all__ = [
+    "Comparison",
+    "compare",
+]

@@ -13,6 +13,7 @@ from exactbayes.output.fields import printable
 
 VERBS = {  # each verb's module
     "fit": "fit",
+    "compare": "compare",
     "models": "models",
 }
 

@@ -36,6 +36,9 @@ class Factor(Batch):
         """`_logpdf` at the anchors, and its change from there to the points."""
         return 0.0, self._logpdf(at.x)
 
+    def _log_change(self, at: Points) -> Real:
+        return self._log_density(at)[1]
+
     def _landmarks(self) -> Landmarks:
         """Where the function has its features."""
         raise NotImplementedError
@@ -69,6 +72,10 @@ class Law(Batch):
         """The distribution of one named parameter of several."""
         raise UsageError(f"{type(self).__name__} is the distribution of one parameter, and has no {name!r}")
 
+    def widened(self) -> Law:
+        """For a joint distribution: a far vaguer member of its family, to make a prior robust with."""
+        raise UsageError(f"there is no standard vague {type(self).__name__}; give the vague part with vague=")
+
     def sample(self, size: Size = None, rng: Seed = None) -> Any:
         """Random draws, of shape `size + batch_shape`. `rng` is a seed or a NumPy generator."""
         self._require_proper()
@@ -85,9 +92,7 @@ class Law(Batch):
         """A lone improper distribution raises. In an array it gives NaN, and does not stop the others."""
         proper = self.proper
         if proper is not True and not np.ndim(proper) and not proper and not self.batch_shape:
-            raise ImproperError(
-                f"{self!r} is improper: it has no finite area. Add data, or use a proper prior"
-            )
+            raise ImproperError(f"{self!r} is improper: it has no finite area. Add data, or use a proper prior")
         return proper
 
     def _masked(self, values: Real) -> Any:
@@ -100,6 +105,7 @@ class Distribution(Law, Factor):
 
     is_whole: ClassVar[bool] = False  # takes whole numbers only
     has_one_peak: ClassVar[bool] = False
+    has_cheap_density: ClassVar[bool] = True  # so that a search can use Newton's method
 
     @property
     def log_area(self) -> Real:
@@ -146,9 +152,7 @@ class Distribution(Law, Factor):
         if some((above := number("above", above)) > below):
             raise UsageError(f"nothing is both above {above} and below {below}; swap them")
         low = self.cdf(above)  # subtract within the smaller tails
-        return real(
-            np.maximum(where(low < 0.5, self.cdf(below) - low, self.sf(above) - self.sf(below)) - atom, 0.0)
-        )
+        return real(np.maximum(where(low < 0.5, self.cdf(below) - low, self.sf(above) - self.sf(below)) - atom, 0.0))
 
     def ppf(self, p: Real) -> Real:
         """The quantile: the least x with P(X <= x) >= p."""
@@ -251,9 +255,7 @@ class Distribution(Law, Factor):
     @quiet
     def _at(self, formula: Callable[[Array], Real], x: Real, density: bool = False) -> Real:
         if density and self.is_whole:
-            raise UsageError(
-                f"{type(self).__name__} takes whole numbers and has no density: use pmf or logpmf"
-            )
+            raise UsageError(f"{type(self).__name__} takes whole numbers and has no density: use pmf or logpmf")
         self._require_proper()
         x = np.asarray(x, dtype=np.float64)[()]
         return self._masked(where(x == x, formula(x), math.nan))
@@ -266,9 +268,7 @@ class Distribution(Law, Factor):
 
     def _inside(self, formula: Callable[[Array], Real], x: Array) -> Real:
         lower, upper = self.support
-        return where(
-            (x >= lower) & (x <= upper) & np.isfinite(x), formula(np.clip(x, lower, upper)), -math.inf
-        )
+        return where((x >= lower) & (x <= upper) & np.isfinite(x), formula(np.clip(x, lower, upper)), -math.inf)
 
     def _bounded_tails(self, x: Array) -> tuple[Real, Real]:
         lower, upper = self.support

@@ -38,7 +38,7 @@ class Batch:
         return {name: getattr(self, name) for name in self.parameters}
 
     def __eq__(self, other: object) -> bool:
-        return type(other) is type(self) and _same(*(tuple(x.__getstate__().values()) for x in (self, other)))  # type: ignore[attr-defined]
+        return type(other) is type(self) and _same(*(tuple(x.__getstate__().values()) for x in (self, other)))
 
     def __hash__(self) -> int:
         return hash((type(self), self.batch_shape))
@@ -50,6 +50,8 @@ class Batch:
     @property
     def batch_shape(self) -> tuple[int, ...]:
         """The shape of the array that this object stands for: () for a single one."""
+        if all(type(value) is float for value in vars(self).values()):
+            return ()
         shapes = {array.shape[: array.ndim - own] for array, own in self._arrays()}
         return shapes.pop() if len(shapes) == 1 else np.broadcast_shapes(*shapes) if shapes else ()
 
@@ -76,14 +78,12 @@ class Batch:
 
         def mapped(value: Any, own: int) -> Any:
             if isinstance(value, Batch):
-                return value._mapped(change)
+                return value._mapped(lambda array, inner: change(array, inner + own))
             if isinstance(value, tuple):
                 return getattr(type(value), "_make", tuple)(mapped(item, own) for item in value)
             return change(value, own) if isinstance(value, np.ndarray) else value
 
-        return self.unchecked(
-            **{k: mapped(v, self.own_axes.get(k, 0)) for k, v in self.__getstate__().items()}
-        )
+        return self.unchecked(**{k: mapped(v, self.own_axes.get(k, 0)) for k, v in self.__getstate__().items()})
 
     def _arrays(self) -> Iterator[tuple[Array, int]]:
         pending = [(getattr(self, name), self.own_axes.get(name, 0)) for name in self.parameters]
@@ -91,7 +91,7 @@ class Batch:
             if isinstance(value, np.ndarray):
                 yield value, own
             elif isinstance(value, Batch):
-                yield from value._arrays()
+                yield from ((array, inner + own) for array, inner in value._arrays())
             elif isinstance(value, tuple):
                 pending += [(item, own) for item in value]
 
@@ -149,9 +149,7 @@ def number(name: str, value: Any) -> Real:
 
 
 def whole(name: str, value: Any) -> Real:
-    return checked(
-        name, value, "a whole number of 0 or more", lambda x: (x >= 0) & (np.floor(x) == x) & (x < math.inf)
-    )
+    return checked(name, value, "a whole number of 0 or more", lambda x: (x >= 0) & (np.floor(x) == x) & (x < math.inf))
 
 
 def probability(name: str, value: Any) -> Real:

@@ -6,14 +6,19 @@ import math
 from collections.abc import Callable
 from typing import Any
 
+import numpy as np
+
 from exactbayes.distributions.base import Distribution, Factor, Landmarks
 from exactbayes.distributions.mixture import Atom, Mixture
 from exactbayes.distributions.product import Product
+from exactbayes.errors import AccuracyError
 from exactbayes.numerics.elementwise import Array, Real, quiet
 from exactbayes.numerics.points import LINE, Range
 
 
-@quiet
+MOST_COUNTS = 200_000
+
+
 def log_expectation(
     dist: Distribution,
     log_function: Callable[..., Real],
@@ -21,20 +26,37 @@ def log_expectation(
     near: Landmarks | None = None,
     within: Range = LINE,
 ) -> Real:
-    """log E[exp(log_function(X, *arguments))], counting only the X `within` a range that the support meets.
+    """log E[exp(log_function(X, *arguments))], counting only the X `within` a range.
 
     Arguments are floats, arrays or distributions, which broadcast with `dist`. `near` lists where the function
     changes quickly.
     """
+    return log_mean(dist, Curve.unchecked(function=log_function, arguments=arguments, near=tuple(near or ())), within)
+
+
+@quiet
+def log_mean(dist: Distribution, factor: Factor, within: Range = LINE) -> Real:
+    """The log mean of a factor, counting only the values `within` a range, its ends included."""
     if isinstance(dist, Mixture):
-        return dist._log_average(
-            lambda part: log_expectation(part, log_function, *arguments, near=near, within=within)
+        return dist._log_average(lambda part: log_mean(part, factor, within))
+    if isinstance(dist, Atom) or dist.is_whole:
+        axes = len(np.broadcast_shapes(dist.batch_shape, factor.batch_shape, *map(np.shape, within)))
+        values = np.reshape(dist._atoms() or likely_counts(dist), (-1,) + (1,) * axes)
+        masses = np.where(
+            (within.lower <= values) & (values <= within.upper), dist._inside(dist._logpmf, values), -math.inf
         )
-    if isinstance(dist, Atom):
-        inside = (within.lower <= dist.value) & (dist.value <= within.upper)
-        return log_function(dist.value, *arguments) + (0.0 if inside else -math.inf)
-    curve = Curve.unchecked(function=log_function, arguments=arguments, near=tuple(near or ()))
-    return Product([dist, curve], within).log_area - dist.log_area
+        return np.logaddexp.reduce(np.where(masses > -math.inf, masses + factor._logpdf(values), -math.inf))
+    product = Product([dist, factor], within)
+    meets = product.limits.lower < product.limits.upper
+    return product._patch(-math.inf, meets, lambda part, _: part.log_area, 0.0) - dist.log_area
+
+
+def likely_counts(dist: Distribution) -> Array:
+    """Every whole number that holds any of the mass that a float can see."""
+    lower, upper = dist._interval(1e-18)
+    if not np.nanmax(upper) - np.nanmin(lower) < MOST_COUNTS:
+        raise AccuracyError(f"{dist!r} spreads over more than {MOST_COUNTS:,} values, which are too many to sum")
+    return np.arange(np.nanmin(lower), np.nanmax(upper) + 1)
 
 
 class Curve(Factor):

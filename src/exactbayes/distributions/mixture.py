@@ -13,7 +13,7 @@ from exactbayes.distributions import searches
 from exactbayes.distributions.base import Distribution, Landmarks, Law
 from exactbayes.distributions.batch import checked, finite, spelled
 from exactbayes.errors import UsageError
-from exactbayes.numerics.elementwise import Array, Real, exp, log, quiet, real, some, where
+from exactbayes.numerics.elementwise import Array, Real, every, exp, log, quiet, real, some, where
 from exactbayes.numerics.points import Points, Range
 
 
@@ -36,14 +36,11 @@ class Mixture(Distribution):
         laws = tuple(map(as_law, components))
         weights = [1.0] * len(laws) if weights is None else weights
         if not laws or len(weights) != len(laws):
-            raise UsageError(
-                f"there are {len(laws)} components and {len(weights)} weights; give one for each"
-            )
+            raise UsageError(f"there are {len(laws)} components and {len(weights)} weights; give one for each")
         if improper := [law for law in laws if not np.all(law.proper)]:
             raise UsageError(f"a mixture's components must be proper, and {improper[0]!r} is not")
         shares = [
-            checked("a weight", w, "a finite number of 0 or more", lambda x: (x >= 0) & (x < math.inf))
-            for w in weights
+            checked("a weight", w, "a finite number of 0 or more", lambda x: (x >= 0) & (x < math.inf)) for w in weights
         ]
         total = checked("the sum of the weights", sum(shares), "above 0", lambda x: x > 0)
         shares = [share / where(abs(total - 1) < 1e-14, 1.0, total) for share in shares]
@@ -96,14 +93,10 @@ class Mixture(Distribution):
 
     def _average(self, value: Callable[[Any], Real]) -> Real:
         pairs = zip(self.components, self.shares, self.log_shares, strict=True)
-        return sum(
-            where(s > 0, s * np.asarray(value(c)), 0.0) for c, s, log_s in pairs if some(log_s != -math.inf)
-        )
+        return sum(where(s > 0, s * np.asarray(value(c)), 0.0) for c, s, log_s in pairs if some(log_s != -math.inf))
 
     def _log_average(self, log_value: Callable[[Any], Real]) -> Real:
-        return reduce(
-            np.logaddexp, (where(w > -math.inf, w + log_value(c), -math.inf) for c, w in self._live)
-        )
+        return reduce(np.logaddexp, (where(w > -math.inf, w + log_value(c), -math.inf) for c, w in self._live))
 
     def logpdf(self, x: Real) -> Real:
         if isinstance(self.components[0], Distribution):
@@ -128,20 +121,6 @@ class Mixture(Distribution):
     def _log_far_tail(self, x: Array, upper: bool) -> Real:
         return self._log_average(lambda component: component._log_tail(x, upper))
 
-    def _quantile(self, p: Real, upper: bool) -> Real:
-        centre, width = self._landmarks()[0]
-        most = -math.inf
-        for component, weight in self._live:  # search from the heaviest component that has a width
-            mark = component._landmarks()[0]
-            better = (weight > most) & (mark[1] > 0)
-            centre, width, most = (
-                where(better, mark[0], centre),
-                where(better, mark[1], width),
-                where(better, weight, most),
-            )
-        lower, top = self.support
-        return searches.quantile(self, p, upper, (centre, where(width > 0, width, top - lower)))
-
     def _mean(self) -> Real:
         return self._average(lambda component: component._mean())
 
@@ -150,14 +129,13 @@ class Mixture(Distribution):
         return self._average(lambda component: component._var() + np.square(component._mean() - mean))
 
     def _landmarks(self) -> Landmarks:
-        marks = [mark for component, _ in self._live for mark in component._landmarks()]
-        own = self.support
-        ends = (
-            end
-            for c, _ in self._live
-            for end, outer in zip(c.support, own, strict=True)
-            if some(end != outer)
+        centre = self._average(lambda part: searches.bulk(part)[0])
+        width = np.sqrt(
+            self._average(lambda part: np.hypot(searches.bulk(part)[0] - centre, searches.bulk(part)[1]) ** 2)
         )
+        marks = [(centre, width), *(mark for component, _ in self._live for mark in component._landmarks())]
+        own = self.support
+        ends = (end for c, _ in self._live for end, outer in zip(c.support, own, strict=True) if some(end != outer))
         return [*marks, *((end, math.nan) for end in ends)]
 
     def _atoms(self) -> list[Real]:
@@ -189,15 +167,10 @@ class Discrete(Mixture):
                 f"Discrete takes values with their probabilities, like {{0.5: 0.9, 0.6: 0.1}}, not {probabilities!r}"
             )
         values = sorted(probabilities, key=lambda value: finite("a value", value))
-        super().__init__(
-            [Atom.unchecked(value=float(value)) for value in values], [probabilities[v] for v in values]
-        )
+        super().__init__([Atom.unchecked(value=float(value)) for value in values], [probabilities[v] for v in values])
 
     def __repr__(self) -> str:
-        pairs = (
-            f"{spelled(atom.value)}: {spelled(s)}"
-            for atom, s in zip(self.components, self.shares, strict=True)
-        )
+        pairs = (f"{spelled(atom.value)}: {spelled(s)}" for atom, s in zip(self.components, self.shares, strict=True))
         return f"Discrete({{{', '.join(pairs)}}})"
 
     @property
@@ -244,11 +217,17 @@ class Atom(Distribution):
         return [self.value]
 
 
-def log_density_within(dist: Distribution, at: Points) -> Real:
-    """The whole log density, at points that may range more widely than the distribution does."""
+def log_density_parts(dist: Distribution, at: Points) -> tuple[Real, Real]:
+    """`_log_density`, at points that may range more widely than the distribution does."""
     lower, upper = dist.support
-    if np.all(lower <= at.within.lower) and np.all(upper >= at.within.upper) and not dist._atoms():
-        level, change = dist._log_density(at)
-        return where(np.abs(level) < 1e4, level + change, dist._logpdf(at.x))  # else the two would cancel
-    inside = (at.minus(lower) > 0) & (at.minus(upper) < 0) & (at.x > lower) & (at.x < upper)
-    return where(inside, dist._logpdf(np.clip(at.x, lower, upper)), -math.inf)
+    if np.all(lower <= at.within.lower) and np.all(upper >= at.within.upper):
+        return dist._log_density(at)
+    inside = (at.x > lower) & (at.x < upper)
+    return 0.0, where(inside, dist._logpdf(np.clip(at.x, lower, upper)), -math.inf)
+
+
+def log_density_within(dist: Distribution, at: Points) -> Real:
+    level, change = log_density_parts(dist, at)
+    if every(np.abs(level) < 1e4):
+        return level + change
+    return where(np.abs(level) < 1e4, level + change, dist._logpdf(at.x))  # the two would cancel

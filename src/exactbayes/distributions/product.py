@@ -5,7 +5,7 @@ from __future__ import annotations
 import math
 from collections.abc import Callable, Sequence
 from functools import cached_property, reduce
-from typing import Any
+from typing import Any, ClassVar
 
 import numpy as np
 
@@ -26,7 +26,7 @@ SHALLOW = 1e-5  # a table's tail areas are good to 1e-14, so smaller ones are in
 class Product(Distribution):
     """The normalised product of `factors`, within `limits`: a prior times a likelihood, most often."""
 
-    parameters = ("factors", "limits")
+    parameters: ClassVar[tuple[str, ...]] = ("factors", "limits")
     factors: tuple[Factor, ...]
     limits: Range
 
@@ -77,12 +77,8 @@ class Product(Distribution):
     def _tails(self, x: Array) -> tuple[Real, Real]:
         below, above = self._ask(lambda table, x: table.tails(x), x)
         inside = (x > self.support.lower) & (x < self.support.upper)
-        below = self._patch(
-            below, inside & (below < SHALLOW), lambda d, x: np.exp(log_tail_area(d, x, False)), x
-        )
-        above = self._patch(
-            above, inside & (above < SHALLOW), lambda d, x: np.exp(log_tail_area(d, x, True)), x
-        )
+        below = self._patch(below, inside & (below < SHALLOW), lambda d, x: np.exp(log_tail_area(d, x, False)), x)
+        above = self._patch(above, inside & (above < SHALLOW), lambda d, x: np.exp(log_tail_area(d, x, True)), x)
         return where(above < SHALLOW, 1 - above, below), where(below < SHALLOW, 1 - below, above)
 
     def _quantile(self, p: Real, upper: bool) -> Real:
@@ -123,11 +119,7 @@ class Product(Distribution):
         """Put a question to the table of each block of groups. Its answers stack along a new first axis."""
         shape = np.broadcast_shapes(np.shape(values), self._shape) if self._shape else np.shape(values)
         if shape[len(shape) - len(self._shape) :] != self._shape:
-            return (
-                self.flattened(shape)
-                ._ask(question, np.broadcast_to(values, shape).ravel())
-                .reshape(-1, *shape)
-            )
+            return self.flattened(shape)._ask(question, np.broadcast_to(values, shape).ravel()).reshape(-1, *shape)
         size = math.prod(self._shape)
         rows = (np.broadcast_to(values, shape) if self._shape else np.asarray(values)).reshape(-1, size)
 
@@ -181,14 +173,19 @@ def log_tail_area(dist: Distribution, x: Array, upper: bool) -> Real:
     return tail.log_area - dist.log_area
 
 
-class _Power(Factor):
+class Power(Factor):
     """|x - centre| to a power."""
 
     parameters = ("centre", "power")
     centre: Real
     power: float
 
+    def _logpdf(self, x: Array) -> Real:
+        return self.power * np.log(np.abs(x - self.centre))
+
     def _log_density(self, at: Points) -> tuple[Real, Real]:
+        if np.all(self.centre <= at.within.lower) or np.all(self.centre >= at.within.upper):
+            return self._logpdf(at.anchor), self.power * at.log_ratio(self.centre)
         return 0.0, self.power * np.log(np.abs(at.minus(self.centre)))
 
     def _landmarks(self) -> Landmarks:
@@ -196,16 +193,14 @@ class _Power(Factor):
 
 
 def _moment(dist: Product, centre: Real, power: float, limits: Range = LINE) -> Real:
-    weighted = Product([dist, _Power.unchecked(centre=centre, power=power)], limits)
+    weighted = Product([dist, Power.unchecked(centre=centre, power=power)], limits)
     return np.exp(weighted.log_area - dist.log_area)
 
 
 def _heavy_mean(dist: Product) -> Real:
     """Each side on its own panels, since a heavy tail may give it an infinite moment."""
     middle = dist._quantile(0.5, False)
-    return (
-        middle + _moment(dist, middle, 1, Range(lower=middle)) - _moment(dist, middle, 1, Range(upper=middle))
-    )
+    return middle + _moment(dist, middle, 1, Range(lower=middle)) - _moment(dist, middle, 1, Range(upper=middle))
 
 
 def _heavy_variance(dist: Product) -> Real:

@@ -8,36 +8,47 @@ from typing import TYPE_CHECKING
 import numpy as np
 from scipy import special
 
-from exactbayes.numerics.elementwise import Array, Real
+from exactbayes.numerics.elementwise import Array, Real, where
 from exactbayes.numerics.points import LINE, Points
 from exactbayes.numerics.roots import first_whole, solve
+from exactbayes.numerics.special import LOG_TWO_PI
 
 if TYPE_CHECKING:
     from exactbayes.distributions.base import Distribution
 
 _SCAN = 64
+_LOPSIDED = 40.0  # the logit of a share that is as good as all
 _SLACK = 1e-13  # a tail area this close to p reaches it, so that rounding does not skip an atom
 
 
-def quantile(dist: Distribution, p: Real, upper: bool, near: tuple[Real, Real] | None = None) -> Real:
-    """Search outward from `near`, a centre and a width, or else from the first landmark."""
-    centre, width = near or dist._landmarks()[0]
-    sign, goal, within = -1.0 if upper else 1.0, np.log(p), dist.support
-    guess = sign * special.ndtri(p) + np.zeros(np.broadcast_shapes(np.shape(p), dist.batch_shape))
+def quantile(dist: Distribution, p: Real, upper: bool) -> Real:
+    """Search outward from the bulk, on the scale of Normal scores, where most distributions are nearly straight."""
+    centre, width = bulk(dist)
+    sign, within = -1.0 if upper else 1.0, dist.support
+    goal = sign * special.ndtri(p) + np.zeros(np.broadcast_shapes(np.shape(p), dist.batch_shape))
     if dist.is_whole:
-        return first_whole(lambda x: _reaches(dist, x, p, upper), centre + guess * width, width / 8, *within)
-    centre, scale = within.placed(centre, width)
+        return first_whole(lambda x: _reaches(dist, x, p, upper), centre + goal * width, width / 8, *within)
+    centre, scale = within.placed(centre, where(width > 0, width, 1.0))
 
     def points(u: Array) -> Points:
         return Points(within, centre, scale * np.sinh(u))
 
-    def miss(u: Array) -> tuple[Array, Array]:
+    def miss(u: Array) -> Array | tuple[Array, Array]:
         x = points(u).x
-        log_area = dist._log_tail(x, upper)
-        slope = np.exp(dist._logpdf(x) - log_area) * within.stretch(x) * scale * np.cosh(u)
-        return sign * (log_area - goal), slope
+        score = sign * special.ndtri_exp(dist._log_tail(x, upper))
+        if not dist.has_cheap_density:
+            return score - goal
+        slope = np.exp(dist._logpdf(x) + (score * score + LOG_TWO_PI) / 2) * within.stretch(x) * scale * np.cosh(u)
+        return score - goal, slope
 
-    return onto_atoms(dist, p, upper, points(solve(miss, np.arcsinh(guess / 2), -710.0, 710.0)).x)
+    tolerance = 1e-12 if dist.has_cheap_density else 1e-10
+    found = solve(miss, np.arcsinh(goal / 2), -710.0, 710.0, tolerance, slope=np.hypot(2.0, goal))
+    return onto_atoms(dist, p, upper, points(found).x)
+
+
+def bulk(dist: Distribution) -> tuple[Real, Real]:
+    """Roughly the centre and the width of the whole distribution."""
+    return dist._landmarks()[0]
 
 
 def onto_atoms(dist: Distribution, p: Real, upper: bool, x: Array) -> Array:
@@ -70,19 +81,21 @@ def shortest_interval(dist: Distribution, level: Real) -> tuple[Real, Real]:
         lower, upper = ends(share)
         return np.nan_to_num(dist._logpdf(lower) - dist._logpdf(upper), posinf=math.inf, neginf=-math.inf)
 
-    low, start, high = -700.0 + zeros, zeros, 700.0 + zeros
+    low, start, high = zeros - _LOPSIDED, zeros, zeros + _LOPSIDED
     for _ in range(0 if dist.has_one_peak else 1 if is_smooth else 3):
         shares = special.logit(np.linspace(special.expit(low), special.expit(high), _SCAN + 1)).clip(
-            -700, 700
+            -_LOPSIDED, _LOPSIDED
         )
         best = _lengths(ends(shares)).argmin(axis=0)
         low, start, high = (_pick(shares, (best + shift).clip(0, _SCAN)) for shift in (-1, 0, 1))
-    found = solve(imbalance, start, low, high, tolerance=1e-11) if is_smooth else start
+    found = start
+    if is_smooth:  # a density that only falls or only rises needs no search
+        at_low, at_high = imbalance(np.stack([low, high]))
+        low, high = np.where(at_high < 0, high, low), np.where(at_low > 0, low, high)
+        found = solve(imbalance, np.clip(start, low, high), low, np.maximum(low, high), 1e-10, slope=1.0)
     candidates = ends(np.stack([found + zeros, start, zeros - math.inf, zeros + math.inf]))
     lengths = _lengths(candidates)
-    lengths[1:] += 1e-9 * lengths[0] + 4 * np.spacing(
-        np.abs(candidates[:, 0]).max(axis=0)
-    )  # rounding wins no tie
+    lengths[1:] += 1e-9 * lengths[0] + 4 * np.spacing(np.abs(candidates[:, 0]).max(axis=0))  # rounding wins no tie
     best = lengths.argmin(axis=0)
     return _pick(candidates[0], best), _pick(candidates[1], best)
 
@@ -101,9 +114,7 @@ def mode(dist: Distribution) -> Real:
     low = np.where(scan < best, scan, dist.support.lower).max(axis=0)
     high = np.where(scan > best, scan, dist.support.upper).min(axis=0)
     if dist.is_whole:
-        return first_whole(
-            lambda k: dist._inside(dist._logpmf, k + 1) <= dist._logpmf(k), best, 1.0, low, high
-        )
+        return first_whole(lambda k: dist._inside(dist._logpmf, k + 1) <= dist._logpmf(k), best, 1.0, low, high)
     width = np.fmin(np.where(best > low, best - low, math.nan), np.where(high > best, high - best, math.nan))
     width = np.maximum(width, np.where(np.isfinite(high - low), (high - low) / 4, 0.0))
     stencil = np.multiply.outer([-2.0, -1.0, 1.0, 2.0], width / 64)
@@ -112,9 +123,7 @@ def mode(dist: Distribution) -> Real:
         heights = dist._log_density(Points(LINE, best + width * t, stencil))[1]
         return 8 * (heights[1] - heights[2]) - (heights[0] - heights[3])
 
-    refined = best + width * solve(
-        descent, zeros, (low - best) / width, (high - best) / width, tolerance=1e-10
-    )
+    refined = best + width * solve(descent, zeros, (low - best) / width, (high - best) / width, tolerance=1e-10)
     return np.where(dist._inside(dist._logpdf, refined) >= dist._logpdf(best) - 1e-12, refined, best)
 
 

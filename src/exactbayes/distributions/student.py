@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import math
-from typing import Any
+from typing import Any, ClassVar
 
 import numpy as np
 from scipy import special
@@ -22,7 +22,7 @@ from exactbayes.numerics.tails import log_far_beta_tail
 class StudentT(Distribution):
     """A bell with heavy tails: the belief about a Normal mean when the variance is unknown too."""
 
-    parameters: Any = ("df", "loc", "scale")
+    parameters: ClassVar[tuple[str, ...]] = ("df", "loc", "scale")
     has_one_peak = True
     df: Real
     loc: Real
@@ -47,7 +47,12 @@ class StudentT(Distribution):
 
     def _log_change(self, at: Points) -> Real:
         start, step = (at.anchor - self.loc) / self.scale, at.step / self.scale
-        return -(self.df + 1) / 2 * np.log1p(step * (2 * start + step) / (self.df + start * start))
+        change = step * (2 * start + step) / (self.df + start * start)
+        rise = np.log1p(change)
+        if change.min() < -0.9:  # far nearer the centre than the anchor is
+            exact = np.log((self.df + np.square(at.minus(self.loc) / self.scale)) / (self.df + start * start))
+            rise = np.where(change < -0.9, exact, rise)
+        return -(self.df + 1) / 2 * rise
 
     def _tails(self, x: Array) -> tuple[Real, Real]:
         z = (x - self.loc) / self.scale
@@ -70,11 +75,7 @@ class StudentT(Distribution):
         if np.ndim(tail) or tail < 1e-30 or np.any((self.df > 0) & (self.df < 1)):
             return super()._interval(tail)
         many = np.size(self.df) >= surface.MANY
-        z = (
-            blockwise(lambda df: _many_quantiles(tail, df), self.df)
-            if many
-            else special.stdtrit(self.df, tail)
-        )
+        z = blockwise(lambda df: _many_quantiles(tail, df), self.df) if many else special.stdtrit(self.df, tail)
         return self.loc + z * self.scale, self.loc - z * self.scale
 
     def _hdi(self, level: Real) -> Any:

@@ -14,8 +14,8 @@ from exactbayes.distributions.batch import checked, spelled
 from exactbayes.errors import DataError, UsageError
 from exactbayes.inference import cautions, reading, routes, summary
 from exactbayes.inference.merging import merged
-from exactbayes.numerics.elementwise import Real, quiet, real
-from exactbayes.output import Table
+from exactbayes.numerics.elementwise import Array, Real, quiet, real
+from exactbayes.output import Result, Table
 from exactbayes.sources import Reduction
 from exactbayes.statistics import Stats
 
@@ -23,7 +23,7 @@ if TYPE_CHECKING:
     from exactbayes.inference.model import Model
 
 
-class Posterior:
+class Posterior(Result):
     """What is believed after the data. It never changes: `update` returns a new one.
 
     Its answers are about the parameter that the model is for, and are arrays when there are groups.
@@ -74,6 +74,10 @@ class Posterior:
     def estimate(self) -> Distribution:
         """The distribution of the parameter that the model is for."""
         return self.model.estimate(self.dist)
+
+    def conditional(self) -> tuple[Array | None, Distribution]:
+        """The groups as independent distributions. Dependent groups give them at each of some weighted nodes."""
+        return None, self.estimate
 
     def marginal(self, name: str) -> Any:
         """The distribution of one named parameter."""
@@ -190,12 +194,6 @@ class Posterior:
     def hypotheses(self) -> Table:
         """Under a Mixture or Discrete prior: each part's probability, and its Bayes factor against the rest."""
         return summary.hypotheses(self)
-
-    def __repr__(self) -> str:
-        return self.summary().to_text()
-
-    def _repr_html_(self) -> str:
-        return self.summary()._repr_html_()
 
     def __reduce__(self) -> tuple[Any, ...]:
         return type(self), (self.model, self.data, dict(self.reading))

@@ -59,16 +59,14 @@ class Panels(NamedTuple):
 
     def chosen(self, rows: Array) -> Panels:
         index = rows, np.arange(self.anchor.shape[1])
-        return Panels(self.within, *(array[index] for array in self[1:]))  # type: ignore[index]
+        return Panels(self.within, *(array[index] for array in self[1:]))
 
     def split(self, urgency: Array) -> Panels:
         """Halve the panels with an urgency above 1, and as many of the next worst as keep the columns equal."""
         count, groups = urgency.shape
         most = int((urgency > 1).sum(axis=0).max())
         worst = np.argsort(-urgency, axis=0)[:most]
-        rows = np.sort(
-            np.concatenate([np.broadcast_to(np.arange(count)[:, None], (count, groups)), worst]), axis=0
-        )
+        rows = np.sort(np.concatenate([np.broadcast_to(np.arange(count)[:, None], (count, groups)), worst]), axis=0)
         halved = self.chosen(rows)
         middle, second = (halved.start + halved.stop) / 2, rows[1:] == rows[:-1]
         np.copyto(halved.start[1:], middle[1:], where=second)
@@ -101,7 +99,5 @@ def _thinned(within: Range, centres: Array, scales: Array, is_kink: Array) -> tu
     for row in range(1, len(centres)):
         near = within.offset(centres[row - 1], centres[row]) < scales[row] / 2
         idle = near & (scales[row - 1] < 2 * scales[row]) & ~is_kink[row]
-        centres[row], scales[row] = np.where(
-            idle, (centres[row - 1], scales[row - 1]), (centres[row], scales[row])
-        )
+        centres[row], scales[row] = np.where(idle, (centres[row - 1], scales[row - 1]), (centres[row], scales[row]))
     return centres, scales

@@ -33,8 +33,6 @@ def blockwise(function: Callable[..., Real], *arguments: Real, block: int = 16_3
     if together.size <= block:
         return function(*arguments)
     flat = [np.broadcast_to(x, together.shape).ravel() if np.ndim(x) else x for x in arguments]
-    parts = in_blocks(
-        lambda part: function(*(x[part] if np.ndim(x) else x for x in flat)), together.size, block
-    )
+    parts = in_blocks(lambda part: function(*(x[part] if np.ndim(x) else x for x in flat)), together.size, block)
     joined = np.concatenate(parts, axis=-1)
     return joined.reshape(joined.shape[:-1] + together.shape)

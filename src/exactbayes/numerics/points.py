@@ -73,28 +73,28 @@ class Points:
     @cached_property
     def step(self) -> Array:
         """x - anchor."""
-        if self.has_lower:
-            return (self.anchor - self.within.lower) * np.expm1(self._from_lower)
-        return (
-            (self.anchor - self.within.upper) * np.expm1(self._from_upper) if self.has_upper else self.offset
-        )
+        if not self._ends:
+            return self.offset
+        end, log_ratio = self._ends[0]
+        return (self.anchor - end) * np.expm1(log_ratio)
 
     @cached_property
     def x(self) -> Array:
         """The nearest floats."""
-        x = self.anchor + self.step
-        for end, log_ratio in self._ends():
-            x = np.where(log_ratio < -0.5, end + (self.anchor - end) * np.exp(log_ratio), x)
-        return x
+        return self.minus(0.0)
 
     def minus(self, value: Real) -> Array:
-        """x - value."""
-        return (self.anchor - value) + self.step
+        """x - value, reached from the anchor or from an end, whichever is much the nearer."""
+        gap = (self.anchor - value) + self.step
+        for end, log_ratio in self._ends:
+            if log_ratio.min() < -2:
+                gap = np.where(log_ratio < -2, (end - value) + (self.anchor - end) * np.exp(log_ratio), gap)
+        return gap
 
     def log_ratio(self, origin: Real) -> Array:
         """log((x - origin) / (anchor - origin)), for an origin beyond all the points."""
         gap = self.anchor - origin
-        for end, log_ratio in self._ends():
+        for end, log_ratio in self._ends:
             if every(end == origin):
                 return log_ratio
             if every((end - origin) * (self.anchor - end) >= 0):
@@ -104,24 +104,24 @@ class Points:
     @property
     def log_stretch(self) -> Real:
         """The log of dx / d(offset), less its value at the anchor."""
-        return sum(log_ratio for _, log_ratio in self._ends())
+        return sum(log_ratio for _, log_ratio in self._ends)
 
+    @cached_property
     def _ends(self) -> list[tuple[Real, Array]]:
-        ends = [(self.within.lower, self._from_lower)] if self.has_lower else []
-        return [*ends, (self.within.upper, self._from_upper)] if self.has_upper else ends
-
-    @cached_property
-    def _from_lower(self) -> Array:
-        return -_log_blend(*self._shares[::-1], -self.offset) if self.has_upper else self.offset
-
-    @cached_property
-    def _from_upper(self) -> Array:
-        return -_log_blend(*self._shares, self.offset) if self.has_lower else -self.offset
-
-    @property
-    def _shares(self) -> tuple[Real, Real]:
+        """Each finite end, with the log of how much further from it the points are than their anchors."""
         lower, upper = self.within
-        return (self.anchor - lower) / (upper - lower), (upper - self.anchor) / (upper - lower)
+        if not (self.has_lower and self.has_upper):
+            return [(lower, self.offset)] if self.has_lower else [(upper, -self.offset)] if self.has_upper else []
+        below, above = self.anchor - lower, upper - self.anchor
+        nearer = np.minimum(below, above) / (upper - lower)
+        is_low = below <= above
+        all_low = every(is_low)
+        inward = self.offset if all_low else np.where(is_low, 1.0, -1.0) * self.offset
+        far = -_log_blend(nearer, 1 - nearer, inward)
+        near = inward + far
+        if all_low:
+            return [(lower, near), (upper, far)]
+        return [(lower, np.where(is_low, near, far)), (upper, np.where(is_low, far, near))]
 
 
 def _finite(end: Real) -> bool:
@@ -135,11 +135,15 @@ def _finite(end: Real) -> bool:
 
 def _log_ratio(x: Real, anchor: Real, end: Real) -> Real:
     change = (x - anchor) / (anchor - end)
+    if every(change > -0.5):
+        return np.log1p(change)
     return np.where(change > -0.5, np.log1p(change), np.log(np.abs(x - end)) - np.log(np.abs(anchor - end)))
 
 
 def _log_blend(p: Real, q: Real, u: Array) -> Array:
     """log(p exp(u) + q) for p + q = 1, accurate relative to its size."""
     change = p * np.expm1(u)
-    far = (change < -0.99) | (u > 700)
+    if change.min() > -0.99 and change.max() < 1e300:
+        return np.log1p(change)
+    far = (change < -0.99) | (change > 1e300)
     return patch(np.log1p(change), far, lambda p, q, u: np.logaddexp(np.log(p) + u, np.log(q)), p, q, u)

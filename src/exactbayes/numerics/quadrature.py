@@ -38,7 +38,7 @@ class Grid:
         level, change = log_density(points)
         if points.has_lower or points.has_upper:
             level, change = level + np.log(points.within.stretch(points.anchor)), change + points.log_stretch
-        floor = 0.0
+        floor: Real = 0.0
         if np.ndim(level):  # a large level must not swamp the digits of the change
             floor = _finite(np.fmax.reduce(level, axis=-2, keepdims=True))
             change = change + (level - floor)

@@ -20,20 +20,22 @@ def solve(
     lower: Real = -math.inf,
     upper: Real = math.inf,
     tolerance: float = 1e-12,
+    slope: Real = math.nan,
 ) -> Real:
     """Where an increasing function crosses zero; an end of the bracket if it never does; NaN where it is NaN.
 
-    `function` returns its value, or its value and slope. Scale the variable so that features are about 1 wide.
+    `function` returns its value and slope, or else its value alone, when `slope` may guess the first. Scale the
+    variable so that features are about 1 wide.
     """
     x = np.asarray(start, dtype=np.float64)
-    last_x = last_value = last_size = math.nan
+    last_x = last_value = last_size = np.asarray(math.nan)
     done = np.False_
-    for _ in range(MOST_STEPS):
+    for step in range(MOST_STEPS):
         answer = function(x)
         if isinstance(answer, tuple):
             value, slope = answer
         else:
-            value, slope = answer, (answer - last_value) / (x - last_x)
+            value, slope = answer, (answer - last_value) / (x - last_x) if step else slope
         lower, upper = np.where(value <= 0, x, lower), np.where(value >= 0, x, upper)
         new = x - value / slope
         size = np.abs(new - x)

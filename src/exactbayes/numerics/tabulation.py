@@ -27,7 +27,7 @@ class Tabulation:
         at = 0, panel, self.columns
         running = apply(grid.rule.running, grid.values[:, 0, panel, self.columns])
         part = np.where(fraction > 0, (interpolation(grid.rule, fraction) * running).sum(axis=0), 0.0)
-        return np.clip((grid.before[at] + part, grid.after[at] + (grid.masses[at] - part)), 0.0, 1.0)  # type: ignore[return-value]
+        return np.clip((grid.before[at] + part, grid.after[at] + (grid.masses[at] - part)), 0.0, 1.0)
 
     def quantile(self, p: Array) -> Array:
         grid, rule = self.grid, self.grid.rule
@@ -54,12 +54,8 @@ class Tabulation:
         variance = grid.integral(squares)[0]
         mean = pivot + shift[0]
         if (np.abs(mean) < 1e-3 * np.abs(pivot)).any():  # the pivot has cancelled
-            mean = np.where(
-                np.abs(mean) < 1e-3 * np.abs(pivot), grid.integral(grid.values * grid.points.x)[0], mean
-            )
+            mean = np.where(np.abs(mean) < 1e-3 * np.abs(pivot), grid.integral(grid.values * grid.points.x)[0], mean)
         squares /= variance
         # A whole panel's integral converges twice as fast as the interpolant that urgency judges.
-        resolved = (squares[0, 0, 0] + squares[-1, 0, -1] <= 1e-13) & (
-            grid.urgency(squares).max(axis=0) < 1e4
-        )
+        resolved = (squares[0, 0, 0] + squares[-1, 0, -1] <= 1e-13) & (grid.urgency(squares).max(axis=0) < 1e4)
         return mean, variance, resolved

@@ -22,6 +22,7 @@ class Field(NamedTuple):
     values: Real
     style: Style = "estimate"
     header: str = ""
+    shown: bool = True  # to people; CSV, JSON and frames hold every field
 
 
 def number(value: float) -> str:

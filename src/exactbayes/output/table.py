@@ -96,7 +96,7 @@ class Table:
         columns = [
             (printable(name), True, [cell(x, "text", "") for x in column.tolist()]) for name, column in labels
         ]
-        for name, _, style, header in self.fields:
+        for name, _, style, header, _ in (field for field in self.fields if field.shown):
             texts = [cell(value, style, spec) for value, spec in zip(values[name], formats, strict=True)]
             if name == "upper" or name.endswith("_upper"):
                 header, _, lowers = columns.pop()

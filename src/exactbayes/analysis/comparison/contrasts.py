@@ -1,0 +1,276 @@
+"""The distributions of B - A and of B / A - 1, for independent A and B of any kind."""
+
+from __future__ import annotations
+
+import math
+from typing import Any, ClassVar
+
+import numpy as np
+
+from exactbayes.analysis.comparison.lineup import Lineup
+from exactbayes.distributions import Distribution, searches
+from exactbayes.distributions.base import Factor, Landmarks
+from exactbayes.distributions.expectation import log_mean
+from exactbayes.distributions.product import SHALLOW, Power
+from exactbayes.numerics.elementwise import Array, Real, every, real, where
+from exactbayes.numerics.parallel import in_blocks
+from exactbayes.numerics.points import LINE, Points, Range
+
+BLOCK = 512
+
+
+class Contrast(Distribution):
+    """A contrast is at most x when B <= A + growth * A + shift, where a subclass says what x sets."""
+
+    parameters = ("b", "a")
+    has_cheap_density: ClassVar[bool] = False
+    b: Distribution
+    a: Distribution
+
+    def __init__(self, b: Distribution, a: Distribution) -> None:
+        self._set(b=b, a=a)
+
+    def _line(self, x: Real) -> tuple[Real, Real]:
+        """The growth and the shift."""
+        raise NotImplementedError
+
+    def _of(self, b: Real, a: Real) -> Real:
+        raise NotImplementedError
+
+    def _sides(self) -> list[tuple[Range, bool]]:
+        """The stretches of A, and whether the inequality turns round on each."""
+        return [(LINE, False)]
+
+    def _reach(self, growth: Real, shift: Real) -> Range:
+        """The values of A that the line takes into B's support."""
+        return Range(*(real((end - shift) / np.abs(1 + growth)) for end in self.b.support))
+
+    @property
+    def proper(self) -> Any:
+        return self.b.proper & self.a.proper
+
+    def _tails(self, x: Array) -> tuple[Real, Real]:
+        shape = np.broadcast_shapes(np.shape(x), self.batch_shape)
+        flat, xs = self.flattened(shape), np.broadcast_to(x, shape).ravel()
+        parts = in_blocks(lambda part: (flat[part] if flat.batch_shape else flat)._bell_cdf(xs[part]), len(xs), BLOCK)
+        below = np.concatenate(parts).reshape(shape)
+        known = np.broadcast_to(self.proper & (x == x), shape)
+
+        def integrated(upper: bool) -> Any:
+            return lambda part, x: np.minimum(np.exp(part._log_far_tail(x, upper)), 1.0)
+
+        below = self._patch(below, known & ~(below > SHALLOW), integrated(False), x)
+        return below, self._patch(1 - below, known & (1 - below < SHALLOW), integrated(True), x)
+
+    def _bell_cdf(self, x: Array) -> Array:
+        """The quick way, good to 1e-13, for two bells of like widths; NaN for the rest."""
+        within = self.b.support
+        if np.ndim(within.lower) or np.ndim(within.upper) or not self.a.has_one_peak:
+            return np.full(len(x), math.nan)
+        growth, shift = self._line(x)
+        bells = Lineup([self.b, _Moved.unchecked(dist=self.a, growth=growth, shift=shift)], [1, 1], len(x)).bell_grid(
+            within
+        )
+        if bells is None:
+            return np.full(len(x), math.nan)
+        grid, resolved = bells
+        reach = self._sides()[0][0].overlap(self._reach(growth, shift))  # the grid must hold all of A
+        resolved &= self.a._bounded_tails(reach.lower)[0] + self.a._bounded_tails(reach.upper)[1] < 1e-14
+        below = grid.integral(grid.values[:, 1] * grid.cdf()[:, 0])
+        return np.where(resolved & (growth > -1), below, math.nan)
+
+    def _log_far_tail(self, x: Array, upper: bool) -> Real:
+        """The mean over A of B's own tail area, which is accurate however small."""
+        growth, shift = self._line(x)
+        total = -math.inf
+        for side, turned in self._sides():
+            tail = _Tail.unchecked(dist=self.b, growth=growth, shift=shift, upper=upper != turned)
+            if not turned and every(growth > -1):  # keep B's ends, where its tail has a corner, at the range's
+                reach = self._reach(growth, shift)
+                sure = side.overlap(Range(upper=reach.lower) if upper else Range(lower=reach.upper))
+                side, total = side.overlap(reach), np.logaddexp(total, _log_between(self.a, sure))
+            total = np.logaddexp(total, log_mean(self.a, tail, side))
+        return total
+
+    def _interval(self, tail: Real) -> Any:
+        if np.ndim(tail) or tail < SHALLOW:
+            return super()._interval(tail)
+        return searches.quantile(self, np.reshape([tail, 1 - tail], (2,) + (1,) * len(self.batch_shape)), False)
+
+    def _logpdf(self, x: Array) -> Real:
+        growth, shift = self._line(x)
+        density = _Density.unchecked(dist=self.b, growth=growth, shift=shift, scaled=isinstance(self, Lift))
+        total = log_mean(self.a, density, self._reach(growth, shift) if every(growth > -1) else LINE)
+        for atom in self.b._atoms():
+            partner = (atom - shift) / (1 + growth)
+            speed = np.abs(partner / (1 + growth)) if density.scaled else 1.0
+            total = np.logaddexp(total, self.b._logpmf(atom) + self.a._inside(self.a._logpdf, partner) + np.log(speed))
+        return total
+
+    def _atoms(self) -> list[Real]:
+        return [self._of(b, a) for b in self.b._atoms() for a in self.a._atoms()]
+
+    def _logpmf(self, x: Array) -> Real:
+        if not (self.is_whole or self._atoms()):
+            return -math.inf
+        before = x - 1 if self.is_whole else x - 1e-12 * (1 + np.abs(x))
+        jump = np.log(np.maximum(self._bounded_tails(x)[0] - self._bounded_tails(before)[0], 0.0))
+        on_one = x == np.floor(x) if self.is_whole else np.any([x == atom for atom in self._atoms()], axis=0)
+        return where(on_one, jump, -math.inf)
+
+    def _sample(self, shape: tuple[int, ...], rng: np.random.Generator) -> Real:
+        return self._of(self.b._sample(shape, rng), self.a._sample(shape, rng))
+
+
+class Difference(Contrast):
+    """The distribution of B - A."""
+
+    @property
+    def is_whole(self) -> bool:  # type: ignore[override]
+        return self.b.is_whole and self.a.is_whole
+
+    @property
+    def support(self) -> Range:
+        return Range(self.b.support.lower - self.a.support.upper, self.b.support.upper - self.a.support.lower)
+
+    def _line(self, x: Real) -> tuple[Real, Real]:
+        return 0.0, x
+
+    def _of(self, b: Real, a: Real) -> Real:
+        return b - a
+
+    def _mean(self) -> Real:
+        return self.b._mean() - self.a._mean()
+
+    def _var(self) -> Real:
+        return self.b._var() + self.a._var()
+
+    def _landmarks(self) -> Landmarks:
+        (b, b_width), (a, a_width) = searches.bulk(self.b), searches.bulk(self.a)
+        return [(b - a, np.hypot(b_width, a_width))]
+
+
+class Lift(Contrast):
+    """The distribution of B / A - 1, for an A that is all but surely positive."""
+
+    @property
+    def _is_positive(self) -> bool:
+        return every(self.a.support.lower >= 0)
+
+    @property
+    def support(self) -> Range:
+        return Range(lower=-1.0) if self._is_positive and every(self.b.support.lower >= 0) else LINE
+
+    def _line(self, x: Real) -> tuple[Real, Real]:
+        return x, 0.0
+
+    def _of(self, b: Real, a: Real) -> Real:
+        return np.divide(b - a, a)
+
+    def _sides(self) -> list[tuple[Range, bool]]:
+        return [(LINE, False)] if self._is_positive else [(Range(lower=0.0), False), (Range(upper=0.0), True)]
+
+    def _inverse_moment(self, power: float) -> Real:
+        """E[A ** -power], which does not exist where A has a density at zero."""
+        return np.exp(log_mean(self.a, Power.unchecked(centre=0.0, power=-power))) if self._is_positive else math.nan
+
+    def _mean(self) -> Real:
+        return self.b._mean() * self._inverse_moment(1) - 1
+
+    def _var(self) -> Real:
+        first, second = self._inverse_moment(1), self._inverse_moment(2)
+        scatter = (
+            np.exp(log_mean(self.a, _InverseScatter.unchecked(centre=1 / first))) if self._is_positive else math.nan
+        )
+        return where(second < math.inf, self.b._var() * second + np.square(self.b._mean()) * scatter, second)
+
+    def _landmarks(self) -> Landmarks:
+        (b, b_width), (a, a_width) = searches.bulk(self.b), searches.bulk(self.a)
+        return [((b - a) / a, np.hypot(b_width, b * a_width / a) / a)]
+
+
+class _InverseScatter(Factor):
+    """(1 / x - 1 / centre) squared."""
+
+    parameters = ("centre",)
+    centre: Real
+
+    def _logpdf(self, x: Array) -> Real:
+        return 2 * np.log(np.abs(x - self.centre) / (x * self.centre))
+
+    def _landmarks(self) -> Landmarks:
+        return []
+
+
+class _Moved(Factor):
+    """The density of X + growth * X + shift."""
+
+    parameters = ("dist", "growth", "shift")
+    has_one_peak = True
+    dist: Distribution
+    growth: Real
+    shift: Real
+
+    def _log_change(self, at: Points) -> Real:
+        anchor = self.dist._landmarks()[0][0]
+        gap = ((at.anchor - anchor) - self.growth * anchor - self.shift) + at.step
+        return self.dist._log_change(Points(LINE, anchor, gap / (1 + self.growth)))
+
+    def _landmarks(self) -> Landmarks:
+        centre, width = self.dist._landmarks()[0]
+        return [(centre + self.growth * centre + self.shift, (1 + self.growth) * width)]
+
+
+class _Along(Factor):
+    """Something about `dist` at x + growth * x + shift."""
+
+    parameters: ClassVar[tuple[str, ...]] = ("dist", "growth", "shift")
+    dist: Distribution
+    growth: Real
+    shift: Real
+
+    def _at(self, y: Array, x: Array) -> Real:
+        raise NotImplementedError
+
+    def _logpdf(self, x: Array) -> Real:
+        return self._at(x * (1 + self.growth) + self.shift, x)
+
+    def _log_density(self, at: Points) -> tuple[Real, Real]:
+        y = at.x * (1 + self.growth) + self.shift
+        heights = self._at(y, at.x)
+        grain = np.spacing(np.abs(y))
+        if np.any(np.spacing(np.abs(at.anchor)) > 1e-12 * searches.bulk(self.dist)[1]):
+            # Floats are coarse beside the spread, as at 1e9 ± 1: interpolate to where y would be, unrounded.
+            lost = (at.anchor - y) + self.growth * at.anchor + self.shift + (1 + self.growth) * at.step
+            nudge = np.clip(lost / grain, -2, 2) * (self._at(y + grain, at.x) - heights)
+            heights = heights + np.where(np.abs(nudge) < 1e-3, nudge, 0.0)
+        return 0.0, heights
+
+    def _landmarks(self) -> Landmarks:
+        slope = 1 + self.growth
+        return [((centre - self.shift) / slope, width / np.abs(slope)) for centre, width in self.dist._landmarks()]
+
+
+class _Tail(_Along):
+    parameters = (*_Along.parameters, "upper")
+    upper: bool
+
+    def _at(self, y: Array, x: Array) -> Real:
+        return self.dist._log_tail(y, self.upper)
+
+
+class _Density(_Along):
+    parameters = (*_Along.parameters, "scaled")
+    scaled: bool
+
+    def _at(self, y: Array, x: Array) -> Real:
+        return self.dist._inside(self.dist._logpdf, y) + (np.log(np.abs(x)) if self.scaled else 0.0)
+
+
+def _log_between(dist: Distribution, within: Range) -> Real:
+    """log P(lower < X < upper)."""
+    lower, upper = np.asarray(within.lower), np.asarray(within.upper)
+    if not within.has_upper:
+        return dist._log_tail(lower, True)
+    (start, _), (stop, _) = dist._bounded_tails(lower), dist._bounded_tails(upper)
+    return np.log(np.maximum(stop - np.exp(dist._inside(dist._logpmf, upper)) - start, 0.0))
