@@ -2,6 +2,7 @@
 
 from exactbayes.distributions.base import Distribution, Law
 from exactbayes.distributions.beta import Beta
+from exactbayes.distributions.beta_prime import BetaPrime
 from exactbayes.distributions.convert import as_distribution, as_law
 from exactbayes.distributions.counts import BetaBinomial, Binomial, NegativeBinomial, Poisson
 from exactbayes.distributions.density import Density, Truncated
@@ -16,6 +17,7 @@ from exactbayes.distributions.uniform import Uniform
 __all__ = [
     "Beta",
     "BetaBinomial",
+    "BetaPrime",
     "Binomial",
     "Cauchy",
     "Density",
