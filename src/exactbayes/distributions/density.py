@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import math
 from collections.abc import Callable, Sequence
-from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -13,6 +12,7 @@ from exactbayes.distributions.base import Distribution, Factor, Landmarks
 from exactbayes.distributions.batch import finite, number, ordered, spelled
 from exactbayes.distributions.product import Product
 from exactbayes.errors import UsageError
+from exactbayes.numerics.caching import cached_property
 from exactbayes.numerics.elementwise import Array, Real, quiet
 from exactbayes.numerics.points import Points, Range
 

@@ -47,7 +47,8 @@ def log_mean(dist: Distribution, factor: Factor, within: Range = LINE) -> Real:
         )
         return np.logaddexp.reduce(np.where(masses > -math.inf, masses + factor._logpdf(values), -math.inf))
     product = Product([dist, factor], within)
-    meets = product.limits.lower < product.limits.upper
+    lower, upper = product.limits
+    meets = upper - lower > 2e-15 * np.minimum(np.minimum(np.abs(lower), np.abs(upper)), 1e300)  # a few floats apart
     return product._patch(-math.inf, meets, lambda part, _: part.log_area, 0.0) - dist.log_area
 
 

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import math
 from collections.abc import Callable, Sequence
-from functools import cached_property, reduce
+from functools import reduce
 from typing import Any, ClassVar
 
 import numpy as np
@@ -12,6 +12,7 @@ import numpy as np
 from exactbayes.distributions import searches
 from exactbayes.distributions.base import Distribution, Factor, Landmarks
 from exactbayes.errors import ImproperError
+from exactbayes.numerics.caching import cached_property
 from exactbayes.numerics.elementwise import Array, Real, quiet, real, where
 from exactbayes.numerics.parallel import in_blocks
 from exactbayes.numerics.points import LINE, Points, Range

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import math
 from collections.abc import Callable, Mapping
-from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -14,6 +13,7 @@ from exactbayes.distributions.base import Landmarks
 from exactbayes.distributions.expectation import log_expectation
 from exactbayes.distributions.product import Product
 from exactbayes.inference.likelihood import Likelihood, row_stats
+from exactbayes.numerics.caching import cached_property
 from exactbayes.numerics.elementwise import Array, Real, quiet, real, where
 from exactbayes.numerics.points import Range
 

@@ -3,14 +3,16 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Mapping
-from functools import cached_property
 from typing import Any, ClassVar, Generic, NamedTuple, Self, TypeVar
+
+import numpy as np
 
 from exactbayes.distributions import Distribution, Law
 from exactbayes.distributions.batch import checked, spelled
 from exactbayes.errors import UsageError
 from exactbayes.inference import priors, reading, routes, worth
 from exactbayes.inference.posterior import Posterior
+from exactbayes.numerics.caching import cached_property
 from exactbayes.numerics.elementwise import Real
 from exactbayes.numerics.points import LINE, Points, Range
 from exactbayes.statistics import Input, Stats, Terms
@@ -82,6 +84,24 @@ class Model(Generic[P]):
     def prior_worth(self, method: str = "elir") -> Real:
         """The prior as a number of observations: by the expected local information ratio, or by "moment"."""
         return worth.prior_worth(self, method)
+
+    def robust(self, weight: float = 0.2, vague: Any = None) -> Self:
+        """The model with a vague component added to its prior, so that data which contradict it overrule it.
+
+        `weight` is the chance that the prior is wrong. The vague part is the default prior where that is proper,
+        and otherwise ten times as wide as the prior, with heavy tails.
+        """
+        if vague is None:
+            default = self.default_prior()
+            vague = default if np.all(default.proper) else priors.widened(self.prior, self.range)
+        return self.replace(prior=priors.robust(self.prior, weight, vague))
+
+    def prior_at(self, mean: Real, *, worth: Real | None = None, sd: Real | None = None) -> P:
+        """The conjugate prior with this mean, and either this worth in the model's own units or this sd."""
+        if (from_mean := getattr(self.family, "from_mean", None)) is None:
+            raise UsageError(f"a mean does not settle the {self.name} model's prior; give a {self.family.__name__}")
+        prior = from_mean(mean, worth=worth, sd=sd)
+        return prior if worth is None else from_mean(mean, worth=worth * (worth / self.conjugate_worth(prior)))
 
     @property
     def settings(self) -> dict[str, Any]:
@@ -174,6 +194,10 @@ class Model(Generic[P]):
     def conjugate_form(self, prior: Law) -> Law:
         """The prior as a member of the conjugate family, if it is one under another name."""
         return prior
+
+    def reference_priors(self) -> dict[str, Law]:
+        """The priors other than the default that are often used for want of knowledge, by name."""
+        return {}
 
     def dispersion(self, stats: Stats) -> tuple[Real, Real] | None:
         """A chi-squared statistic of how much the rows vary, and its degrees of freedom."""

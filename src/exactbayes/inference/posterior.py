@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Iterator, Mapping
-from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -14,6 +13,7 @@ from exactbayes.distributions.batch import checked, spelled
 from exactbayes.errors import DataError, UsageError
 from exactbayes.inference import cautions, reading, routes, summary
 from exactbayes.inference.merging import merged
+from exactbayes.numerics.caching import cached_property
 from exactbayes.numerics.elementwise import Array, Real, quiet, real
 from exactbayes.output import Result, Table
 from exactbayes.sources import Reduction
@@ -80,9 +80,13 @@ class Posterior(Result):
         return None, self.estimate
 
     def marginal(self, name: str) -> Any:
-        """The distribution of one named parameter."""
+        """The distribution of one named parameter, or of one category's share or one column's coefficient."""
+        if name in self.model.components and name not in self.model.parameters:
+            entries = self.model.estimate(self.dist).entries
+            own = entries.batch_shape[len(self.dist.batch_shape) :]
+            return entries[(..., *np.unravel_index(self.model.components.index(name), own))]
         if self.model.is_joint:
-            return self.dist.marginal(name)
+            return self.estimate if name == self.model.parameters[0] else self.dist.marginal(name)
         if name not in self.model.parameters:
             raise UsageError(f"there is no parameter {name!r}; this model's is {self.model.parameters[0]!r}")
         return self.dist

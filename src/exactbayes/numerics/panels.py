@@ -42,7 +42,7 @@ class Panels(NamedTuple):
         left[1:], right[:-1] = np.arcsinh(half_gaps / scales[1:]), np.arcsinh(half_gaps / scales[:-1])
         edges = np.minimum(np.maximum(_EDGES, -left[:, None]), right[:, None])
         start, stop = edges[:, :-1], edges[:, 1:]
-        landmark, cut = np.nonzero((stop > start).any(axis=2))
+        landmark, cut = np.nonzero(~(stop <= start).all(axis=2))
         return Panels(within, centres[landmark], scales[landmark], start[landmark, cut], stop[landmark, cut])
 
     def at(self, fractions: Array) -> tuple[Points, Array]:

@@ -8,12 +8,12 @@ anchor, so they stay accurate on a spike 1e-12 wide, at 1e9 ± 1, and closer to 
 from __future__ import annotations
 
 import math
-from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
 
 from exactbayes.errors import UsageError
+from exactbayes.numerics.caching import cached_property
 from exactbayes.numerics.elementwise import Array, Real, every, patch, some
 
 

@@ -6,12 +6,12 @@ Values have the axes (node, curve, panel, group). Curves share their group's pan
 from __future__ import annotations
 
 from collections.abc import Callable
-from functools import cached_property
 from typing import TypeAlias
 
 import numpy as np
 
 from exactbayes.errors import AccuracyError
+from exactbayes.numerics.caching import cached_property
 from exactbayes.numerics.elementwise import Array, Real, quiet
 from exactbayes.numerics.panels import Panels
 from exactbayes.numerics.points import Points, Range

@@ -3,10 +3,10 @@
 from __future__ import annotations
 
 import math
-from functools import cached_property
 
 import numpy as np
 
+from exactbayes.numerics.caching import cached_property
 from exactbayes.numerics.elementwise import Array, Real, real
 
 

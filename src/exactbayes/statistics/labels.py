@@ -3,17 +3,17 @@
 from __future__ import annotations
 
 import unicodedata
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass
 from difflib import get_close_matches
-from functools import cached_property
 from itertools import count
 from typing import Any
 
 import numpy as np
 
-from exactbayes.errors import DataError
+from exactbayes.errors import DataError, UsageError
+from exactbayes.numerics.caching import cached_property
 from exactbayes.numerics.elementwise import Array
 
 MISSING = -1
@@ -87,6 +87,16 @@ ROW = ("row",)  # the name of the labels that number the rows
 
 def label_text(label: Any) -> str:
     return ", ".join(map(label_text, label)) if isinstance(label, tuple) else _tidy(str(label))
+
+
+def distinct_labels(name: str, labels: Any) -> tuple[Any, ...]:
+    """An argument that lists labels, as plain Python values in the order given."""
+    if isinstance(labels, (str, set, frozenset)) or not hasattr(labels, "__iter__"):
+        raise UsageError(f"{name} is {labels!r}, but it must be a list of labels, in order")
+    plain = tuple(map(_plain, labels))
+    if repeated := [text for text, times in Counter(map(label_text, plain)).items() if times > 1]:
+        raise UsageError(f"{name} lists {repeated[0]!r} more than once")
+    return plain
 
 
 def choices(wanted: str, known: Any, most: int = 30) -> str:

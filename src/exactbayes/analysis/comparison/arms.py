@@ -5,7 +5,6 @@ from __future__ import annotations
 import math
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
-from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -14,6 +13,7 @@ from exactbayes.analysis.comparison.lineup import Lineup
 from exactbayes.distributions import Distribution, as_distribution
 from exactbayes.errors import DataError, UsageError
 from exactbayes.inference import Posterior
+from exactbayes.numerics.caching import cached_property
 from exactbayes.numerics.elementwise import Array, Real
 from exactbayes.statistics import Groups
 from exactbayes.statistics.labels import choices

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import math
 from collections.abc import Mapping, Sequence
-from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -19,6 +18,7 @@ from exactbayes.distributions.average import Average
 from exactbayes.distributions.batch import checked, finite
 from exactbayes.errors import DataError, ImproperError, UsageError
 from exactbayes.inference import Posterior
+from exactbayes.numerics.caching import cached_property
 from exactbayes.numerics.elementwise import Array, Real, quiet, real
 from exactbayes.output import Table
 from exactbayes.statistics.labels import label_text
