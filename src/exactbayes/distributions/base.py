@@ -83,7 +83,11 @@ class Law(Batch):
         if not all(isinstance(length, int) and length >= 0 for length in leading):
             raise UsageError(f"size is {size!r}, but it must be a whole number of 0 or more")
         with np.errstate(all="ignore"):
-            return self._masked(self._sample(leading + self.batch_shape, np.random.default_rng(rng)))
+            shape = leading + self.batch_shape
+            return self._masked_draws(self._sample(shape, np.random.default_rng(rng)), len(shape))
+
+    def _masked_draws(self, draws: Any, ndim: int) -> Any:
+        return self._masked(draws)
 
     def _sample(self, shape: tuple[int, ...], rng: np.random.Generator) -> Any:
         raise NotImplementedError

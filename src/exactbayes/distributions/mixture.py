@@ -12,6 +12,7 @@ import numpy as np
 from exactbayes.distributions import searches
 from exactbayes.distributions.base import Distribution, Landmarks, Law
 from exactbayes.distributions.batch import checked, finite, spelled
+from exactbayes.distributions.joint import Joint
 from exactbayes.errors import UsageError
 from exactbayes.numerics.elementwise import Array, Real, every, exp, log, quiet, real, some, where
 from exactbayes.numerics.points import Points, Range
@@ -44,6 +45,7 @@ class Mixture(Distribution):
         ]
         total = checked("the sum of the weights", sum(shares), "above 0", lambda x: x > 0)
         shares = [share / where(abs(total - 1) < 1e-14, 1.0, total) for share in shares]
+        object.__setattr__(self, "__class__", _kind(laws, type(self)))
         self._set(components=laws, shares=tuple(shares), log_shares=tuple(map(log, shares)))
 
     @classmethod
@@ -82,7 +84,7 @@ class Mixture(Distribution):
     def mapped(self, change: Callable[[Any], Law]) -> Mixture:
         """The mixture, with the same weights, of what `change` makes of each component."""
         components = tuple(map(change, self.components))
-        kind = Discrete if all(isinstance(component, Atom) for component in components) else Mixture
+        kind = _kind(components, Discrete if all(isinstance(x, Atom) for x in components) else Mixture)
         return kind.unchecked(components=components, shares=self.shares, log_shares=self.log_shares)
 
     @property
@@ -97,11 +99,6 @@ class Mixture(Distribution):
 
     def _log_average(self, log_value: Callable[[Any], Real]) -> Real:
         return reduce(np.logaddexp, (where(w > -math.inf, w + log_value(c), -math.inf) for c, w in self._live))
-
-    def logpdf(self, x: Real) -> Real:
-        if isinstance(self.components[0], Distribution):
-            return super().logpdf(x)
-        return real(self._log_average(lambda component: component.logpdf(x)))
 
     def _logpdf(self, x: Array) -> Real:
         return self._log_average(lambda component: component._inside(component._logpdf, x))
@@ -145,9 +142,11 @@ class Mixture(Distribution):
         left, draws = rng.random(shape), None
         for component, weight in self._live:
             draw = component._sample(shape, rng)
-            taken = np.reshape(left >= 0, shape + (1,) * max(component.own_axes.values(), default=0))
-            draws, left = draw if draws is None else np.where(taken, draw, draws), left - np.exp(weight)
+            draws, left = draw if draws is None else self._chosen(left >= 0, draw, draws), left - np.exp(weight)
         return draws
+
+    def _chosen(self, taken: Any, draws: Any, others: Any) -> Any:
+        return np.where(taken, draws, others)
 
     @property
     def _zeros(self) -> Array:
@@ -224,6 +223,15 @@ def log_density_parts(dist: Distribution, at: Points) -> tuple[Real, Real]:
         return dist._log_density(at)
     inside = (at.x > lower) & (at.x < upper)
     return 0.0, where(inside, dist._logpdf(np.clip(at.x, lower, upper)), -math.inf)
+
+
+def _kind(components: Sequence[Law], plain: type[Mixture]) -> type[Mixture]:
+    """A mixture of joint distributions is a joint distribution."""
+    if all(isinstance(x, Distribution) and not isinstance(x, Joint) for x in components):
+        return plain
+    from exactbayes.distributions.joint_mixture import JointMixture
+
+    return JointMixture
 
 
 def log_density_within(dist: Distribution, at: Points) -> Real:

@@ -6,16 +6,17 @@ from typing import Any
 
 import numpy as np
 
-from exactbayes.distributions.base import Distribution, Law
+from exactbayes.distributions.base import Distribution
 from exactbayes.distributions.batch import finite, positive
 from exactbayes.distributions.inverse_gamma import InverseGamma
+from exactbayes.distributions.joint import Joint
 from exactbayes.distributions.normal import Normal
 from exactbayes.distributions.student import StudentT
 from exactbayes.errors import UsageError
-from exactbayes.numerics.elementwise import Real, divide, exp, quiet, sqrt, where
+from exactbayes.numerics.elementwise import Real, divide, quiet, sqrt, where
 
 
-class NormalInverseGamma(Law):
+class NormalInverseGamma(Joint):
     """variance ~ InverseGamma(shape, scale), and given it, mean ~ Normal(mu, sd=sqrt(variance / count))."""
 
     parameters = ("mu", "count", "shape", "scale")
@@ -46,6 +47,10 @@ class NormalInverseGamma(Law):
             return variance if name == "variance" else variance.reciprocal
         raise UsageError(f"there is no parameter {name!r}; the choices are 'mu', 'variance' and 'precision'")
 
+    def widened(self) -> NormalInverseGamma:
+        shape = np.minimum(self.shape, 1.5)
+        return NormalInverseGamma(self.mu, np.minimum(self.count, 1.0) / 100, shape, self.scale * shape / self.shape)
+
     @quiet
     def logpdf(self, value: tuple[Real, Real]) -> Real:
         """The joint log density at a pair (mean, variance)."""
@@ -54,10 +59,7 @@ class NormalInverseGamma(Law):
         height = self.marginal("variance").logpdf(variance)
         return self._masked(where(np.isneginf(height), height, height + given._logpdf(np.asarray(mean))))
 
-    def pdf(self, value: tuple[Real, Real]) -> Real:
-        return exp(self.logpdf(value))
-
     def _sample(self, shape: tuple[int, ...], rng: np.random.Generator) -> Real:
-        """Means, then variances, along a new first axis."""
+        """A pair: the means, and the variances."""
         variance = self.marginal("variance")._sample(shape, rng)
-        return np.array([self.mu + np.sqrt(variance / self.count) * rng.standard_normal(shape), variance])
+        return self.mu + np.sqrt(variance / self.count) * rng.standard_normal(shape), variance

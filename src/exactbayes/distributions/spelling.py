@@ -60,7 +60,7 @@ def _value(node: ast.expr | None, depth: int) -> Any:
 
 def _constructor(node: ast.expr) -> Any:
     exported = (getattr(distributions, name) for name in distributions.__all__)
-    unspellable = Law, Distribution, distributions.Density
+    unspellable = Law, Distribution, distributions.Joint, distributions.Density
     families = [x for x in exported if isinstance(x, type) and issubclass(x, Law) and x not in unspellable]
     match node:
         case ast.Name(id=name):

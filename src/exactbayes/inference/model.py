@@ -8,7 +8,7 @@ from typing import Any, ClassVar, Generic, NamedTuple, Self, TypeVar
 import numpy as np
 
 from exactbayes.distributions import Distribution, Law
-from exactbayes.distributions.batch import checked, spelled
+from exactbayes.distributions.batch import spelled
 from exactbayes.errors import UsageError
 from exactbayes.inference import priors, reading, routes, worth
 from exactbayes.inference.posterior import Posterior
@@ -133,16 +133,12 @@ class Model(Generic[P]):
             raise UsageError(
                 f"the {self.name} model's predictive takes {', '.join(known) or 'nothing'}, not {min(unknown)}"
             )
-        if missing := [
-            name for name, wanted in known.items() if wanted.default is None and name not in given
-        ]:
+        given = {name: x.default for name, x in known.items() if x.default is not None} | given
+        if missing := [name for name, x in known.items() if name not in given and not x.optional]:
             raise UsageError(
                 f"the {self.name} model's predictive needs {missing[0]}: {known[missing[0]].help}"
             )
-        return {
-            name: checked(name, given.get(name, x.default), x.support.rule, x.support.allows)
-            for name, x in known.items()
-        }
+        return {name: reading.condition(self, x, given[name]) for name, x in known.items() if name in given}
 
     # Every model writes these. The log likelihood is `log_constant + log_kernel`.
 

@@ -8,7 +8,9 @@ from dataclasses import fields
 from functools import cache
 from typing import TYPE_CHECKING, Any
 
+from exactbayes.distributions.batch import checked
 from exactbayes.errors import UsageError
+from exactbayes.numerics.elementwise import Real
 from exactbayes.sources import ARRAYS, Options, Reduction, Request, Source, open_table
 from exactbayes.sources.request import DEFAULT_OPTIONS
 from exactbayes.statistics import Input
@@ -55,6 +57,11 @@ def prepare(
             terms=model.terms, levels={**request.levels, wanted.name: getattr(model, name)}
         )
     return model, source, request
+
+
+def condition(model: Model[Any], wanted: Input, value: Any) -> Real:
+    """What a prediction is told, as numbers."""
+    return checked(wanted.name, value, wanted.support.rule, wanted.support.allows)
 
 
 def table_source(model: Model[Any], data: Any, given: Mapping[str, Any]) -> Source | None:

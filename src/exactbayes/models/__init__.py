@@ -2,6 +2,7 @@
 
 from exactbayes.models.bernoulli import BernoulliModel
 from exactbayes.models.binomial import BinomialModel
+from exactbayes.models.categorical import CategoricalModel
 from exactbayes.models.exponential import ExponentialModel
 from exactbayes.models.measurement import MeasurementModel
 from exactbayes.models.normal import NormalModel
@@ -10,6 +11,7 @@ from exactbayes.models.poisson import PoissonModel
 __all__ = [
     "BernoulliModel",
     "BinomialModel",
+    "CategoricalModel",
     "ExponentialModel",
     "MeasurementModel",
     "NormalModel",

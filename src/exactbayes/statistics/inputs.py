@@ -40,6 +40,7 @@ class Input:
     support: Support
     help: str
     default: float | None = None
+    optional: bool = False  # a condition that may be left out, though it has no default
     at_most: str | None = None  # another input, which this one may not exceed in any row
     needs: str | None = None  # another input, which must be above zero wherever this one is
     many: bool = False  # a matrix or a list of columns; terms receive a tuple of columns
