@@ -2,5 +2,7 @@
 
 from exactbayes.inference.model import Constant, Model
 from exactbayes.inference.posterior import Posterior, log_bayes_factor, merge
+from exactbayes.inference.priors import robust
+from exactbayes.inference.states import load, update_saved
 
-__all__ = ["Constant", "Model", "Posterior", "log_bayes_factor", "merge"]
+__all__ = ["Constant", "Model", "Posterior", "load", "log_bayes_factor", "merge", "robust", "update_saved"]

@@ -8,6 +8,7 @@ import numpy as np
 
 from exactbayes.errors import DataError
 from exactbayes.sources import Reduction
+from exactbayes.sources.origins import united
 from exactbayes.statistics import Coded, Groups, Stats
 
 
@@ -21,7 +22,7 @@ def merged(parts: Sequence[Reduction]) -> Reduction:
         used=sum(counts) if len(counts) == len(parts) else None,
         skipped=sum(part.skipped for part in parts),
         notes=tuple(dict.fromkeys(note for part in parts for note in part.notes)),
-        origins=tuple(origin for part in parts for origin in part.origins),
+        origins=united([part.origins for part in parts]),
     )
 
 

@@ -42,9 +42,7 @@ class Model(Generic[P]):
     inputs: ClassVar[tuple[Input, ...]]  # the first is the observation
     forms: ClassVar[tuple[tuple[str, ...], ...]] = ()  # the sets of inputs that may be given, if not just all
     constants: ClassVar[tuple[Constant, ...]] = ()
-    conditions: ClassVar[
-        tuple[Input, ...]
-    ] = ()  # what a prediction must be told, such as the number of trials
+    conditions: ClassVar[tuple[Input, ...]] = ()  # what a prediction must be told, such as the number of trials
 
     family: type[P]
     parameters: tuple[str, ...] = ("rate",)  # the first is the one that the model is for
@@ -66,7 +64,9 @@ class Model(Generic[P]):
     def prior(self) -> Any:
         return self.default_prior() if self._given_prior is None else self._given_prior
 
-    def update(self, data: Any = None, *, by: Any = None, each_row: bool = False, **inputs: Any) -> Posterior:
+    def update(
+        self, data: Any = None, *, by: Any = None, each_row: bool = False, again: bool = False, **inputs: Any
+    ) -> Posterior:
         """The posterior after some data.
 
         Without a table, the model's inputs are numbers or arrays, and a sequence given first is the observations.
@@ -74,8 +74,9 @@ class Model(Generic[P]):
 
         `by` gives a posterior for each group, `each_row` one for each row, and `weights` how often each row
         counts. The fields of `Options`, such as `where`, `success` and `sheet`, say how to read a table.
+        Files that repeat each other's content are refused, unless `again` is true.
         """
-        return Posterior(*reading.read(self, data, inputs, by, each_row))
+        return Posterior(*reading.read(self, data, inputs, by, each_row, again))
 
     def predictive(self, **conditions: Any) -> Any:
         """The distribution of data, before any is seen."""
@@ -113,15 +114,11 @@ class Model(Generic[P]):
         return Model.catalogue[self.name](**self.settings | {"prior": self._given_prior} | changes)  # type: ignore[return-value]
 
     def __repr__(self) -> str:
-        stated = "".join(
-            f"{name}={spelled(value)}, " for name, value in self.settings.items() if value is not None
-        )
+        stated = "".join(f"{name}={spelled(value)}, " for name, value in self.settings.items() if value is not None)
         return f"{Model.catalogue[self.name].__name__}({stated}prior={self.prior!r})"
 
     def __eq__(self, other: object) -> bool:
-        return other is self or (
-            isinstance(other, Model) and repr(self) == repr(other) and self.prior == other.prior
-        )
+        return other is self or (isinstance(other, Model) and repr(self) == repr(other) and self.prior == other.prior)
 
     def __hash__(self) -> int:
         return hash(self.name)
@@ -135,9 +132,7 @@ class Model(Generic[P]):
             )
         given = {name: x.default for name, x in known.items() if x.default is not None} | given
         if missing := [name for name, x in known.items() if name not in given and not x.optional]:
-            raise UsageError(
-                f"the {self.name} model's predictive needs {missing[0]}: {known[missing[0]].help}"
-            )
+            raise UsageError(f"the {self.name} model's predictive needs {missing[0]}: {known[missing[0]].help}")
         return {name: reading.condition(self, x, given[name]) for name, x in known.items() if name in given}
 
     # Every model writes these. The log likelihood is `log_constant + log_kernel`.

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -17,10 +17,13 @@ from exactbayes.numerics.caching import cached_property
 from exactbayes.numerics.elementwise import Array, Real, quiet, real
 from exactbayes.output import Result, Table
 from exactbayes.sources import Reduction
+from exactbayes.sources.origins import require_distinct
 from exactbayes.statistics import Stats
+from exactbayes.statistics.labels import label_text
 
 if TYPE_CHECKING:
     from exactbayes.inference.model import Model
+    from exactbayes.output.durable import PathLike
 
 
 class Posterior(Result):
@@ -35,19 +38,39 @@ class Posterior(Result):
         """`reading` holds the keywords that a table was read with, which serve again for the next."""
         self.model, self.data, self.reading = model, data, reading
 
-    def update(self, data: Any = None, *, by: Any = None, each_row: bool = False, **inputs: Any) -> Posterior:
-        """The posterior after more data, given as to `Model.update`. A table's columns default to the last's."""
+    def update(
+        self, data: Any = None, *, by: Any = None, each_row: bool = False, again: bool = False, **inputs: Any
+    ) -> Posterior:
+        """The posterior after more data, given as to `Model.update`. A table's columns default to the last's.
+
+        A file that is already counted is refused, under any name, unless `again` is true.
+        """
         if self.reading and reading.table_source(self.model, data, inputs) is not None:
             keywords = dict(self.reading)
             if any(wanted.name in inputs and wanted.name not in keywords for wanted in self.model.inputs[:1]):
                 keywords = {name: value for name, value in keywords.items() if name in ("by", "each_row")}
             by, each_row = keywords.pop("by", None) if by is None else by, keywords.pop("each_row", each_row)
             inputs = {name: value for name, value in keywords.items() if name != "by"} | inputs
-        return merge([self, self.model.update(data, by=by, each_row=each_row, **inputs)])
+        fresh = self.model.update(data, by=by, each_row=each_row, again=again, **inputs)
+        return _joined([self, fresh], [self.traced, fresh.data], again)
 
     def with_prior(self, prior: Any) -> Posterior:
         """The posterior that the same data give under another prior. No data is read again."""
-        return Posterior(self.model.replace(prior=prior), self.data, self.reading)
+        return Posterior(self.model.replace(prior=prior), self.traced, self.reading)
+
+    def save(self, path: PathLike, *, force: bool = False) -> None:
+        """Write one Parquet file, which `load` reads. A crash leaves the old file or the new one.
+
+        Without `force`, it does not replace its own data, or a state that was updated since it was loaded.
+        """
+        from exactbayes.inference import saving
+
+        saving.save(self, path, force)
+
+    @cached_property
+    def traced(self) -> Reduction:
+        """The data with at least one origin, as it must be when another posterior or a file takes it over."""
+        return self.data.traced()
 
     @property
     def prior(self) -> Any:
@@ -133,7 +156,9 @@ class Posterior(Result):
         model = (
             self.model.replace(prior=self.prior[at]) if self.prior.batch_shape == (len(self),) else self.model
         )
-        return Posterior(model, self.data._replace(stats=self.stats[at], groups=None, used=None))
+        group = {f"group of {', '.join(self.data.groups.names)}": label_text(self.data.groups.labels[at])}
+        origins = tuple(origin.within(group) for origin in self.traced.origins)
+        return Posterior(model, self.data._replace(stats=self.stats[at], groups=None, used=None, origins=origins))
 
     def mean(self) -> Real:
         return self.estimate.mean()
@@ -200,22 +225,31 @@ class Posterior(Result):
         return summary.hypotheses(self)
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return type(self), (self.model, self.data, dict(self.reading))
+        return type(self), (self.model, self.traced, dict(self.reading))
 
 
-def merge(posteriors: Iterable[Posterior]) -> Posterior:
-    """The posterior that all their data give together, with the prior counted once."""
+def merge(posteriors: Iterable[Posterior], *, again: bool = False) -> Posterior:
+    """The posterior that all their data give together, with the prior counted once.
+
+    Posteriors that share a file, or an earlier posterior, are refused unless `again` is true.
+    """
     parts = list(posteriors)
     if not parts or not all(isinstance(part, Posterior) for part in parts):
         raise UsageError("merge takes a list of one or more posteriors")
+    return _joined(parts, [part.traced for part in parts], again)
+
+
+def _joined(parts: Sequence[Posterior], data: Sequence[Reduction], again: bool) -> Posterior:
     model = next((part for part in parts if part.data.used != 0), parts[0]).model
     for part in parts:
         if part.model != model:
             raise DataError(
                 f"only posteriors of one model and prior can be merged, not {model!r} and {part.model!r}"
             )
+    if not again:
+        require_distinct([part.origins for part in data])
     last_read = next((part.reading for part in reversed(parts) if part.reading), reading.NO_COLUMNS)
-    return Posterior(model, merged([part.data for part in parts]), last_read)
+    return Posterior(model, merged(data), last_read)
 
 
 def log_bayes_factor(one: Posterior, other: Posterior) -> Real:

@@ -12,6 +12,7 @@ from exactbayes.distributions.batch import checked
 from exactbayes.errors import UsageError
 from exactbayes.numerics.elementwise import Real
 from exactbayes.sources import ARRAYS, Options, Reduction, Request, Source, open_table
+from exactbayes.sources.origins import part_read, require_distinct
 from exactbayes.sources.request import DEFAULT_OPTIONS
 from exactbayes.statistics import Input
 from exactbayes.statistics.inputs import WEIGHTS
@@ -25,14 +26,19 @@ NO_COLUMNS: Mapping[str, Any] = {}
 
 
 def read(
-    model: Model[Any], data: Any, keywords: dict[str, Any], by: Any, each_row: bool
+    model: Model[Any], data: Any, keywords: dict[str, Any], by: Any, each_row: bool, again: bool = False
 ) -> tuple[Model[Any], Reduction, Mapping[str, Any]]:
     """The model with whatever it learns from the data's layout, the statistics, and how a table was read."""
     model, source, request = prepare(model, data, keywords, by, each_row)
     if source is ARRAYS:
         return model, source.reduce(request), NO_COLUMNS
     stated = keywords | {"by": by, "each_row": each_row or None}
-    return model, source.reduce(request), {name: value for name, value in stated.items() if value is not None}
+    stated = {name: value for name, value in stated.items() if value is not None}
+    reduction, part = source.reduce(request), part_read(model.inputs, stated)
+    origins = tuple(origin.within(part) for origin in reduction.origins)
+    if not again:
+        require_distinct([[origin] for origin in origins])
+    return model, reduction._replace(origins=origins), stated
 
 
 def prepare(

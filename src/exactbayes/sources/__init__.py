@@ -6,7 +6,8 @@ import os
 from typing import Any
 
 from exactbayes.sources.arrays import ARRAYS
-from exactbayes.sources.request import Options, Origin, Reduction, Request, Rows, Source
+from exactbayes.sources.origins import Origin
+from exactbayes.sources.request import Options, Reduction, Request, Rows, Source
 
 __all__ = ["ARRAYS", "Options", "Origin", "Reduction", "Request", "Rows", "Source", "open_table"]
 
@@ -18,7 +19,7 @@ def open_table(data: Any) -> Source | None:
         from exactbayes.sources.files import Files
 
         return Files(paths)
-    if hasattr(data, "columns") or hasattr(type(data), "collect_schema"):
+    if hasattr(type(data), "collect_schema") or hasattr(data, "columns"):
         from exactbayes.sources.engines import Engine
 
         return Engine(data)

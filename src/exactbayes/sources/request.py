@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from typing import Any, NamedTuple, Protocol
 
 from exactbayes.numerics.elementwise import Real
+from exactbayes.sources.origins import Origin
 from exactbayes.statistics import Groups, Input, Stats, Terms
 
 
@@ -50,14 +51,6 @@ class Rows(NamedTuple):
     notes: tuple[str, ...] = ()
 
 
-class Origin(NamedTuple):
-    """A file that has been counted, known by its content."""
-
-    name: str
-    size: int
-    digest: str
-
-
 class Reduction(NamedTuple):
     """All that is kept of the data."""
 
@@ -67,6 +60,10 @@ class Reduction(NamedTuple):
     skipped: int
     notes: tuple[str, ...] = ()
     origins: tuple[Origin, ...] = ()
+
+    def traced(self) -> Reduction:
+        """With a new origin, if there are rows and none says where they are from."""
+        return self if self.origins or self.used == 0 else self._replace(origins=(Origin.unique(),))
 
 
 class Source(Protocol):

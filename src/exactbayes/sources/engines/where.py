@@ -34,8 +34,12 @@ class Junction(NamedTuple):
     parts: list[Junction | Test]
 
 
+def parse(text: str) -> Junction | Test:
+    return _Parser(text).parse()
+
+
 def needs(text: str | None) -> Iterator[Need]:
-    for test in _tests(_Parser(text).parse()) if text else ():
+    for test in tests_in(parse(text)) if text else ():
         yield Need(test.column, numeric=any(value.kind in ("number", "name", "word") for value in test.values))
         for value in test.values:
             if value.kind in ("name", "word"):  # another column if there is one, and otherwise text
@@ -43,7 +47,7 @@ def needs(text: str | None) -> Iterator[Need]:
 
 
 def condition(text: str, table: Table) -> nw.Expr:
-    return _holds(_Parser(text).parse(), table, True)
+    return _holds(parse(text), table, True)
 
 
 def _holds(node: Junction | Test, table: Table, wanted: bool) -> nw.Expr:
@@ -56,8 +60,8 @@ def _holds(node: Junction | Test, table: Table, wanted: bool) -> nw.Expr:
     return together(parts, ignore_nulls=False)
 
 
-def _tests(node: Junction | Test) -> list[Test]:
-    return [node] if isinstance(node, Test) else [test for part in node.parts for test in _tests(part)]
+def tests_in(node: Junction | Test) -> list[Test]:
+    return [node] if isinstance(node, Test) else [test for part in node.parts for test in tests_in(part)]
 
 
 class _Parser:
@@ -70,7 +74,7 @@ class _Parser:
         tree = self.condition()
         if self.at < len(self.text):
             self.fail("'and', 'or' or the end")
-        if len(_tests(tree)) > MOST_TESTS:
+        if len(tests_in(tree)) > MOST_TESTS:
             raise UsageError(f"where (--where) may hold {MOST_TESTS} tests; list many values with 'in (...)'")
         return tree
 

@@ -5,6 +5,7 @@ from __future__ import annotations
 import tempfile
 from collections.abc import Callable, Sequence
 from contextlib import closing
+from functools import partial
 from pathlib import Path
 from typing import Any, TypeVar
 
@@ -12,10 +13,11 @@ from exactbayes.errors import DataError, UsageError
 from exactbayes.sources.engines.fetch import EngineError, first_line
 from exactbayes.sources.engines.source import TableSource
 from exactbayes.sources.engines.table import Need, Table
+from exactbayes.sources.files.fingerprint import traced
 from exactbayes.sources.files.formats import scan
 from exactbayes.sources.files.paths import resolve
 from exactbayes.sources.files.progress import progress
-from exactbayes.sources.files.scan import Reading
+from exactbayes.sources.files.scan import Reading, Scan
 from exactbayes.sources.files.table import FileTable
 from exactbayes.sources.request import Options, Reduction, Request, Rows
 
@@ -29,9 +31,10 @@ class Files(TableSource):
     def __init__(self, given: Sequence[Any]) -> None:
         self.names = resolve(given)
         self.paths = list(self.names)
+        self.scans: list[Scan] = []  # of the latest read
 
     def reduce(self, request: Request) -> Reduction:
-        reduction = super().reduce(request)
+        reduction = traced(self, request.options, partial(super().reduce, request))
         self._require_rows(reduction.used, reduction.skipped, request.options)
         return reduction
 
@@ -57,7 +60,8 @@ class Files(TableSource):
         with tempfile.TemporaryDirectory(prefix="exactbayes-") as folder:
             reading = Reading(needs, options, Path(folder), careful)
             with closing(reading.connection), progress(reading.connection):
-                return work(FileTable.of([scan(path, name, reading) for path, name in self.names.items()], reading))
+                self.scans = [scan(path, name, reading) for path, name in self.names.items()]
+                return work(FileTable.of(self.scans, reading))
 
     @property
     def _name(self) -> str:

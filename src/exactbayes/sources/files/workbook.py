@@ -19,7 +19,7 @@ def scan_workbook(path: Path, name: str, reading: Reading) -> Scan:
     from python_calamine import CalamineError, CalamineWorkbook
 
     try:
-        with path.open("rb") as file, CalamineWorkbook.from_filelike(file) as book:
+        with path.open("rb") as file, CalamineWorkbook.from_filelike(file, load_merged_cells=True) as book:
             sheets, errors = _sheets(book.sheet_names, name, reading.options.sheet), []
             for sheet in sheets:
                 copy = _as_csv(book.get_sheet_by_name(sheet), reading)
@@ -29,7 +29,9 @@ def scan_workbook(path: Path, name: str, reading: Reading) -> Scan:
                     errors.append(error)
                     continue
                 note = f"Of the {len(sheets)} sheets in {name}, {sheet!r} was read; choose another with --sheet."
-                return replace(scan, notes=scan.notes + (note,) * (len(sheets) > 1))
+                with copy.open("rb") as text:
+                    start = text.read(1 << 20)
+                return replace(scan, notes=scan.notes + (note,) * (len(sheets) > 1), sheet=(sheet, start))
     except CalamineError as error:
         raise DataError(f"{name} cannot be read as a workbook: {error}") from None
     raise min(errors, key=lambda error: isinstance(error, EmptyFileError), default=DataError(f"{name} is empty"))

@@ -1,0 +1,145 @@
+"""Know a file by its content, under any name, and know it again when it has grown."""
+
+from __future__ import annotations
+
+import operator
+import re
+from collections.abc import Callable, Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor, wait
+from contextlib import suppress
+from pathlib import Path
+from threading import Event
+from typing import IO, TYPE_CHECKING
+
+import duckdb
+from xxhash import xxh3_64, xxh3_128
+
+from exactbayes.errors import DataError
+from exactbayes.sources.files.closing import TOTAL
+from exactbayes.sources.files.formats import BOM, JSON, PACKINGS, WORKBOOKS
+from exactbayes.sources.files.paths import STANDARD_INPUT
+from exactbayes.sources.files.scan import path_literal
+from exactbayes.sources.origins import End, Origin
+from exactbayes.sources.request import Options, Reduction
+
+if TYPE_CHECKING:
+    from exactbayes.sources.files.source import Files
+
+PIECE = 1 << 20
+RUNGS = frozenset({*range(1, 17), 32, 64, 128, 256, 512, 1024})  # the numbers of rows that an end is marked at
+PARQUET = b"PAR1"
+
+
+def traced(files: Files, options: Options, read: Callable[[], Reduction]) -> Reduction:
+    """What `read` makes of the files, with their origins, which another thread works out meanwhile."""
+    before, abandoned = list(map(_version, files.paths)), Event()
+    with ThreadPoolExecutor(1) as pool:
+        tracing = pool.submit(list, (_origin(*file, options, abandoned) for file in files.names.items()))
+        try:
+            reduction = read()
+            wait([tracing])
+        finally:
+            abandoned.set()
+    for path, version in zip(files.paths, before, strict=True):
+        if _version(path) != version:
+            raise DataError(
+                f"{files.names[path]} changed while it was being read, so nothing was counted. Try again when it is"
+                " complete, or read a copy of it"
+            )
+    found = zip(tracing.result(), files.scans, strict=True)
+    origins = (_of_sheet(origin, *scan.sheet) if scan.sheet else origin for origin, scan in found if origin)
+    return reduction._replace(origins=tuple(origins))
+
+
+def has_grown(small: Origin, large: Origin) -> bool:
+    """Whether two files with an end in common are versions of one. Their bytes decide, if those are at hand."""
+    ends = zip(small.ends, large.ends, strict=False)
+    shared = [min(pair, key=lambda end: len(end.marks)) for pair in ends if _agree(*pair)]
+    is_varied, is_namesake = any(end.varied for end in shared), small.name == large.name
+    is_text = len(large.ends) > 1
+    if is_text and _text_digest(large.name, large.size) == large.digest:
+        return (is_varied and is_namesake) or _text_digest(large.name, small.size) == small.digest
+    return is_varied or (is_namesake and _agree(small.ends[0], large.ends[0]))
+
+
+def _agree(one: End, other: End) -> bool:
+    return bool(one.marks and other.marks) and all(map(operator.eq, one.marks, other.marks))
+
+
+def _version(path: Path) -> tuple[int, ...] | None:
+    with suppress(OSError):
+        status = path.stat()
+        return status.st_ino, status.st_size, status.st_mtime_ns, status.st_ctime_ns
+    return None
+
+
+def _origin(path: Path, name: str, options: Options, abandoned: Event) -> Origin | None:
+    """None for a file with a header alone, which every later file would seem to have grown from."""
+    digest, size, first, last = xxh3_128(), 0, b"", (b"", b"")
+    for piece in _pieces(path):
+        if abandoned.is_set():
+            return None
+        digest.update(piece)
+        size, first, last = size + len(piece), first or piece, (last[1], piece)
+    origin = Origin(name if name == STANDARD_INPUT else str(path.resolve()), digest.hexdigest(), size)
+    if first.startswith(PARQUET):
+        return origin._replace(ends=[_end(_parquet_rows(path))])
+    if first.startswith(WORKBOOKS):
+        return origin
+    if options.header and not re.search(rb"[\r\n]", first.strip()) and not JSON.match(first.removeprefix(BOM)):
+        return None
+    bottom = _lines(b"".join(last).rsplit(b"\n", max(RUNGS) + 8)[1:])
+    return origin._replace(ends=[_top(first), _end(bottom[::-1])])
+
+
+def _pieces(path: Path, size: float = float("inf")) -> Iterator[bytes]:
+    """The first `size` bytes of a file's content, unpacked."""
+    with _unpacking(path) as file:
+        while size and (piece := file.read(int(min(PIECE, size)))):
+            size -= len(piece)
+            yield piece
+
+
+def _unpacking(path: Path) -> IO[bytes]:
+    with path.open("rb") as file:
+        start = file.read(16)
+    return next((opener for mark, opener in PACKINGS.items() if start.startswith(mark)), open)(path, "rb")
+
+
+def _text_digest(name: str, size: int) -> str | None:
+    if not Path(name).is_file():
+        return None
+    digest = xxh3_128()
+    with suppress(Exception):  # whatever has the name now need not be readable, and then it is another file
+        for piece in _pieces(Path(name), size):
+            digest.update(piece)
+    return digest.hexdigest()
+
+
+def _lines(lines: list[bytes]) -> list[bytes]:
+    """Without blank lines and a closing row of totals, which changes as a file grows."""
+    lines = list(filter(None, map(bytes.strip, lines)))
+    is_total = lines and any(map(TOTAL.fullmatch, re.split(r'[",;|\t]', lines[-1].decode("latin-1"))))
+    return lines[:-1] if is_total else lines
+
+
+def _parquet_rows(path: Path) -> list[bytes]:
+    with duckdb.connect(config={"threads": 1}) as connection, suppress(duckdb.Error):  # as when it is also zipped
+        query = f"SELECT CAST(_row AS VARCHAR) FROM (FROM read_parquet({path_literal(path)}) LIMIT {max(RUNGS)}) _row"
+        return [str(text).encode() for (text,) in connection.execute(query).fetchall()]
+    return []
+
+
+def _of_sheet(origin: Origin, sheet: str, start: bytes) -> Origin:
+    return origin._replace(part={"sheet": sheet}, ends=[_top(start)])
+
+
+def _top(start: bytes) -> End:
+    return _end(_lines(start.removeprefix(BOM).split(b"\n", max(RUNGS))[: max(RUNGS)]))
+
+
+def _end(rows: Sequence[bytes]) -> End:
+    rows = rows[: max((rung for rung in RUNGS if rung <= len(rows)), default=0)]
+    marks = [xxh3_64(b"\n".join(rows[:rung])).hexdigest() for rung in sorted(RUNGS) if rung <= len(rows)]
+    changes = sum(map(operator.ne, rows, rows[1:]))
+    return End(marks, varied=changes >= 32 or len(set(rows)) == len(rows) > 2)
