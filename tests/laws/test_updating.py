@@ -1,0 +1,70 @@
+"""However the rows arrive, the posterior is the same."""
+
+import numpy as np
+from hypothesis import strategies
+from laws.case import all_cases, answers, assert_close, assert_same, for_cases, taken
+from laws.drawing import SEEDS, SIZES, on_examples
+
+import exactbayes as xb
+
+
+def test_every_model_has_a_case():
+    ours = {name for name, kind in xb.Model.catalogue.items() if kind.__module__.startswith("exactbayes")}
+    assert {case.model.name for case in all_cases()} == ours
+
+
+@for_cases()
+@on_examples(seed=SEEDS, n=SIZES)
+def test_one_row_at_a_time_is_the_batch(case, seed, n):
+    rows, post = case.rows(seed, n), case.model
+    for at in range(n):
+        post = post.update(**taken(rows, [at]))
+    assert_same(post, case.fit(rows))
+
+
+@for_cases("is_exchangeable")
+@on_examples(seed=SEEDS, n=SIZES, shards=strategies.integers(1, 5))
+def test_shuffled_shards_merge_into_the_batch(case, seed, n, shards):
+    rows = case.rows(seed, n)
+    parts = np.array_split(np.random.default_rng(seed).permutation(n), shards)
+    assert_same(xb.merge([case.fit(taken(rows, part)) for part in parts]), case.fit(rows))
+
+
+@for_cases("is_exchangeable")
+@on_examples(seed=SEEDS, n=SIZES)
+def test_a_weight_repeats_a_row(case, seed, n):
+    rows, weights = case.rows(seed, n), np.resize([2, 0, 1, 3], n)
+    assert_same(case.fit(rows, weights=weights), case.fit(taken(rows, np.repeat(np.arange(n), weights))))
+
+
+@for_cases()
+@on_examples(seed=SEEDS, n=SIZES)
+def test_groups_are_a_loop_of_single_posteriors(case, seed, n):
+    rows, labels = case.rows(seed, 2 * n), np.resize(["b", "a", "c", "a"], 2 * n)
+    grouped = case.fit(rows, by=labels)
+    singles = [case.fit(taken(rows, labels == label)) for label in grouped.groups]
+    assert_close(answers(grouped), zip(*map(answers, singles), strict=True))
+    assert_close(grouped.interval(), zip(*(single.interval() for single in singles), strict=True))
+    assert_same(grouped["a"], singles[0])
+
+
+@for_cases("is_exchangeable")
+def test_each_row_is_a_loop_of_single_posteriors(case):
+    rows = case.rows(0, 3)
+    singles = [case.fit(taken(rows, [at])) for at in range(3)]
+    assert_close(answers(case.fit(rows, each_row=True)), zip(*map(answers, singles), strict=True))
+
+
+@for_cases()
+def test_no_data_gives_the_prior(case):
+    post = case.fit(taken(case.rows(0, 5), slice(0)))
+    assert post.n == 0
+    assert_close(post.interval(), post.model.estimate(post.prior).interval())
+    assert abs(post.log_evidence()) < 1e-11
+
+
+@for_cases()
+def test_another_prior_needs_no_data_again(case):
+    rows = case.rows(0, 12)
+    direct = case.model.replace(prior=case.other_prior).update(**rows)
+    assert_same(case.fit(rows).with_prior(case.other_prior), direct)
