@@ -14,6 +14,8 @@ from exactbayes.output.fields import printable
 VERBS = {  # each verb's module
     "fit": "fit",
     "compare": "compare",
+    "prior": "prior",
+    "plan": "plan",
     "models": "models",
 }
 

@@ -18,21 +18,23 @@ NEW_FILE = click.Path(dir_okay=False, path_type=Path)
 
 
 def level_flag() -> click.Parameter:
-    return click.Option(
-        ["--level"], type=NUMBER, default=0.95, show_default=True, help="The mass inside an interval."
-    )
+    return click.Option(["--level"], type=NUMBER, default=0.95, show_default=True, help="The mass inside an interval.")
 
 
 def question_flags() -> list[click.Parameter]:
     """The keywords of `Posterior.summary`."""
     return [
         level_flag(),
-        click.Option(
-            ["--hdi"], is_flag=True, help="Give the shortest interval, not the one with equal tails."
-        ),
+        click.Option(["--hdi"], is_flag=True, help="Give the shortest interval, not the one with equal tails."),
         click.Option(["--above"], type=NUMBER, help="Also give the probability of being above this."),
         click.Option(["--below"], type=NUMBER, help="Also give the probability of being below this."),
     ]
+
+
+def sensitivity_flag() -> click.Parameter:
+    return click.Option(
+        ["--sensitivity"], is_flag=True, help="Also give the answer under other priors, and what would overturn it."
+    )
 
 
 def questions(flags: Flags) -> Flags:
@@ -40,9 +42,7 @@ def questions(flags: Flags) -> Flags:
 
 
 def format_flag() -> click.Parameter:
-    return click.Option(
-        ["--format"], type=click.Choice(["table", "json", "csv"]), default="table", show_default=True
-    )
+    return click.Option(["--format"], type=click.Choice(["table", "json", "csv"]), default="table", show_default=True)
 
 
 def output_flags() -> list[click.Parameter]:
@@ -69,9 +69,7 @@ def deliver(result: Any, table: Table, flags: Flags, **extras: Table) -> None:
 def show(table: Table, format: str, **extras: Table) -> None:
     if format == "table":
         click.echo(
-            "\n\n".join(
-                [table.to_text(MOST_ROWS), *(extra.bare().to_text(MOST_ROWS) for extra in extras.values())]
-            )
+            "\n\n".join([table.to_text(MOST_ROWS), *(extra.bare().to_text(MOST_ROWS) for extra in extras.values())])
         )
         return
     from exactbayes.output.formats import csv_pieces, json_pieces

@@ -8,7 +8,7 @@ from typing import Any
 import click
 
 from exactbayes import analysis
-from exactbayes.cli.answers import deliver, level_flag, output_flags
+from exactbayes.cli.answers import deliver, level_flag, output_flags, sensitivity_flag
 from exactbayes.cli.data import Flags
 from exactbayes.cli.fit import data_flags, fitted
 from exactbayes.cli.model_verb import model_verb
@@ -27,6 +27,7 @@ def _flags(kind: type[Model[Any]]) -> list[click.Parameter]:
         click.Option(["--margin"], type=NUMBER, help="Also give P(better by this difference) and P(within it)."),
         click.Option(["--lift-margin"], type=NUMBER, help="The same for a relative margin, such as 2%."),
         level_flag(),
+        sensitivity_flag(),
         *output_flags(),
     ]
 
@@ -51,7 +52,10 @@ def compare(model: Model[Any], flags: Flags) -> None:
     )
     relative = flags["lift_margin"] is not None
     table = result.summary(flags["level"], margin=flags["lift_margin" if relative else "margin"], relative=relative)
-    deliver(result, table, flags)
+    extras = {}
+    if flags["sensitivity"]:
+        extras["sensitivity"] = analysis.sensitivity(result, level=flags["level"]).summary()
+    deliver(result, table, flags, **extras)
 
 
 def _grouping(model: Model[Any], flags: Flags) -> tuple[str, ...]:

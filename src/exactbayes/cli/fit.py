@@ -6,7 +6,8 @@ from typing import Any
 
 import click
 
-from exactbayes.cli.answers import deliver, output_flags, question_flags, questions
+from exactbayes.analysis import sensitivity
+from exactbayes.cli.answers import deliver, output_flags, question_flags, questions, sensitivity_flag
 from exactbayes.cli.data import Flags, data_arguments, group_flags, table_flags
 from exactbayes.cli.model_verb import model_inputs, model_verb
 from exactbayes.distributions import Mixture
@@ -28,10 +29,13 @@ def answer(post: Posterior, flags: Flags) -> None:
     extras = {}
     if isinstance(post.prior, Mixture) and 1 < len(post.prior.components) <= 20:
         extras["hypotheses"] = post.hypotheses()
+    if flags.get("sensitivity"):
+        asked = {name: flags[name] for name in ("level", "above", "below")}
+        extras["sensitivity"] = sensitivity(post, **asked).summary()
     deliver(post, post.summary(**questions(flags)), flags, **extras)
 
 
-@model_verb(lambda kind: [*data_flags(kind), *question_flags(), *output_flags()])
+@model_verb(lambda kind: [*data_flags(kind), *question_flags(), sensitivity_flag(), *output_flags()])
 def fit(model: Model[Any], flags: Flags) -> None:
     """Give the posterior for a prior and data.
 

@@ -10,6 +10,7 @@ import click
 
 from exactbayes.cli.data import Flags, flag_name, input_flags
 from exactbayes.cli.values import NUMBER, items, matrix
+from exactbayes.errors import UsageError
 from exactbayes.inference import Constant, Model
 from exactbayes.statistics.labels import choices
 
@@ -19,9 +20,7 @@ FlagsFor = Callable[[type[Model[Any]]], Sequence[click.Parameter]]
 
 class ModelVerb(click.Group):
     def __init__(self, action: Action, flags: FlagsFor) -> None:
-        super().__init__(
-            action.__name__, help=action.__doc__, subcommand_metavar="MODEL [FILES]... [OPTIONS]"
-        )
+        super().__init__(action.__name__, help=action.__doc__, subcommand_metavar="MODEL [FILES]... [OPTIONS]")
         self.action, self.flags = action, flags
 
     def list_commands(self, ctx: click.Context) -> list[str]:
@@ -34,11 +33,12 @@ class ModelVerb(click.Group):
         def run(**flags: Any) -> None:
             constants = {x.name: _constant(x, flags.pop(f"constant_{x.name}")) for x in kind.constants}
             prior = flags["prior"] if flags["prior"] not in LEARNED_PRIORS else None
-            self.action(
-                kind(**{name: x for name, x in constants.items() if x is not None}, prior=prior), flags
-            )
+            if flags["robust"] and flags["prior"] in LEARNED_PRIORS:
+                raise UsageError("--robust is for a prior that you state, not for one learned from the data")
+            model = kind(**{name: x for name, x in constants.items() if x is not None}, prior=prior)
+            self.action(model.robust() if flags["robust"] and prior is not None else model, flags)
 
-        flags = [*map(_constant_flag, kind.constants), _prior_flag(), *self.flags(kind)]
+        flags = [*map(_constant_flag, kind.constants), *_prior_flags(), *self.flags(kind)]
         return click.Command(
             kind.name, callback=run, params=flags, help=first_line(kind), epilog=_examples(self.action)
         )
@@ -65,10 +65,11 @@ def _examples(action: Action) -> str:
     return mark + examples
 
 
-def _prior_flag() -> click.Parameter:
-    return click.Option(
-        ["--prior"], metavar="SPELLING", help="The prior as Python prints it, such as 'Beta(2, 8)'."
-    )
+def _prior_flags() -> list[click.Parameter]:
+    return [
+        click.Option(["--prior"], metavar="SPELLING", help="The prior as Python prints it, such as 'Beta(2, 8)'."),
+        click.Option(["--robust"], is_flag=True, help="Give a fifth of your prior's weight to a vague one."),
+    ]
 
 
 def _constant_flag(constant: Constant) -> click.Parameter:

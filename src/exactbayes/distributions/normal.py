@@ -30,12 +30,17 @@ class Normal(Distribution):
         self._set(mu=finite("mu", mu), sigma=positive("sigma", sigma))
 
     @classmethod
+    def from_mean(cls, mean: Real, *, worth: Real | None = None, sd: Real | None = None) -> Normal:
+        """The Normal with this mean and either this worth, in readings with an error of 1, or this sd."""
+        if (worth is None) == (sd is None):
+            raise UsageError("give either worth= or sd= with the mean")
+        return cls(finite("mean", mean), positive("sd", sd) if worth is None else positive("worth", worth) ** -0.5)
+
+    @classmethod
     def from_interval(cls, lower: Real, upper: Real, level: float = 0.95) -> Normal:
         """The Normal that has `level` of its mass between `lower` and `upper`, with equal tails."""
         lower, upper = ordered(finite("lower", lower), finite("upper", upper))
-        return cls(
-            (lower + upper) / 2, (lower - upper) / 2 / special.ndtri((1 - fraction("level", level)) / 2)
-        )
+        return cls((lower + upper) / 2, (lower - upper) / 2 / special.ndtri((1 - fraction("level", level)) / 2))
 
     @property
     def proper(self) -> Any:
@@ -87,9 +92,7 @@ def linear_combination(normals: Sequence[Any], coefficients: Sequence[Real]) -> 
     """
     dists = [getattr(normal, "dist", normal) for normal in normals]
     if not dists or len(dists) != len(coefficients):
-        raise UsageError(
-            f"there are {len(dists)} Normals and {len(coefficients)} coefficients; give one for each"
-        )
+        raise UsageError(f"there are {len(dists)} Normals and {len(coefficients)} coefficients; give one for each")
     if others := [dist for dist in dists if not isinstance(dist, Normal) or not np.all(dist.proper)]:
         raise UsageError(f"only proper Normals combine into a Normal, and {others[0]!r} is not one")
     pairs = [(finite("a coefficient", c), dist) for c, dist in zip(coefficients, dists, strict=True)]

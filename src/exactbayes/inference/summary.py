@@ -31,7 +31,8 @@ def estimates(post: Posterior, level: float, above: float | None, below: float |
         groups = Groups(("prior",), (np.arange(math.prod(post.prior.batch_shape)),))
     if components:
         groups = crossed(groups, post.model.parameters[0], components)
-    return explained(post, fields, groups, level=level)
+    asked = {name: x for name, x in (("above", above), ("below", below)) if x is not None}
+    return explained(post, fields, groups, level=level, **asked)
 
 
 def distribution_fields(

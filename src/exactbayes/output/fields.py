@@ -51,9 +51,7 @@ def printable(text: Any) -> str:
     text = str(text)
     if text.isprintable():
         return text
-    return "".join(
-        ascii(c)[1:-1] if unicodedata.category(c) in ("Cc", "Cf", "Cs", "Zl", "Zp") else c for c in text
-    )
+    return "".join(ascii(c)[1:-1] if unicodedata.category(c) in ("Cc", "Cf", "Cs", "Zl", "Zp") else c for c in text)
 
 
 def estimate_format(lower: float, upper: float) -> str:
@@ -66,6 +64,15 @@ def estimate_format(lower: float, upper: float) -> str:
     if not -7 < first < 15:
         return f".{max(first - last, 5)}e"
     return f".{max(-last, min(6, 7 - first), 0)}f"
+
+
+def rounded(value: float, ends: tuple[float, float], is_whole: bool = False) -> str:
+    """A value for a sentence: to three digits of the width of the interval that it goes with."""
+    width = ends[1] - ends[0]
+    if not (1e-9 < width < 1e15 and abs(value) < 1e15):
+        return count(value) if is_whole else format(value, estimate_format(*ends))
+    decimals = 0 if is_whole else max(2 - math.floor(math.log10(width)), 0)
+    return f"{value:z,.{decimals}f}" if is_whole or not 0 < value < width / 100 or ends[0] < 0 else f"{value:.2g}"
 
 
 def estimate_formats(lowers: Sequence[float], uppers: Sequence[float]) -> list[str]:

@@ -27,16 +27,7 @@ if TYPE_CHECKING:
 @quiet
 def table(result: Comparison, level: float, margin: float | None, relative: bool) -> Table:
     arms, tail = result.arms, (1 - fraction("level", level)) / 2
-    lower, upper = arms.column(lambda dist: dist.interval(level))
-    fields = [] if arms.sizes is None else [Field("n", arms.sizes, "count")]
-    fields += [
-        Field("mean", arms.column(lambda dist: dist.mean())),
-        Field("sd", arms.column(lambda dist: dist.std()), shown=False),
-        Field("lower", lower),
-        Field("upper", upper),
-        Field("prob_best", result.scores[0], "probability", "P(best)"),
-        Field("expected_loss", result.scores[1], "estimate", "loss if chosen"),
-    ]
+    fields = _own_fields(result, level)
     lifts_only = bool(np.all(result.has_lift == (result.baseline_rows >= 0)))
     for kind, name, style in ((Difference, "difference", "estimate"), (Lift, "lift", "percent")):
         values = _against_baselines(result, kind, 3, lambda x: _quantiles(x, tail))
@@ -55,6 +46,25 @@ def table(result: Comparison, level: float, margin: float | None, relative: bool
     conclusion = _count_winners(result, tail) if arms.shape else _verdict(result, plain.values(), level)
     answer = replace(plain, heading=heading, conclusion=conclusion, notes=result.notes)
     return answer.take(np.lexsort((arms.arm, arms.experiment))) if arms.shape else answer
+
+
+def standings(result: Comparison, level: float) -> Table:
+    """Each arm's own row, without the contrasts, which take most of the time."""
+    return Table(_own_fields(result, level), _row_labels(result), about={"level": level})
+
+
+def _own_fields(result: Comparison, level: float) -> list[Field]:
+    arms = result.arms
+    lower, upper = arms.column(lambda dist: dist.interval(level))
+    return [
+        *([] if arms.sizes is None else [Field("n", arms.sizes, "count")]),
+        Field("mean", arms.column(lambda dist: dist.mean())),
+        Field("sd", arms.column(lambda dist: dist.std()), shown=False),
+        Field("lower", lower),
+        Field("upper", upper),
+        Field("prob_best", result.scores[0], "probability", "P(best)"),
+        Field("expected_loss", result.scores[1], "estimate", "loss if chosen"),
+    ]
 
 
 def _quantiles(dist: Any, tail: float) -> Array:

@@ -21,6 +21,9 @@ class ChanceModel(Model[Beta]):
     def default_prior(self) -> Beta:
         return Beta(1, 1)
 
+    def reference_priors(self) -> dict[str, Law]:
+        return {"uniform": Beta(1, 1), "Jeffreys": Beta(0.5, 0.5), "Haldane": Beta.improper(a=0, b=0)}
+
     def conjugate_form(self, prior: Law) -> Law:
         return Beta(1, 1) if type(prior) is Uniform and prior == Uniform(0, 1) else prior
 

@@ -4,12 +4,13 @@ from __future__ import annotations
 
 from typing import Any
 
-from exactbayes.distributions import NormalInverseGamma
+from exactbayes.distributions import Law, NormalInverseGamma
 from exactbayes.distributions.batch import finite, positive
 from exactbayes.errors import UsageError
 from exactbayes.inference import Model
 from exactbayes.models.families.location import weighted_mean
 from exactbayes.numerics.elementwise import Real, divide, log, log1p, share, sqrt
+from exactbayes.numerics.lookup import looked_up
 from exactbayes.numerics.special import LOG_TWO_PI, log_gamma_moment
 from exactbayes.statistics import Stats
 
@@ -25,11 +26,21 @@ class LocationScaleModel(Model[NormalInverseGamma]):
     def default_prior(self) -> NormalInverseGamma:
         return NormalInverseGamma.improper(mu=0, count=0, shape=-0.5, scale=0)
 
+    def reference_priors(self) -> dict[str, Law]:
+        shapes = {"Jeffreys": 0, "flat": -1.5}
+        return {name: NormalInverseGamma.improper(mu=0, count=0, shape=x, scale=0) for name, x in shapes.items()}
+
+    def prior_at(self, mean: Real, *, worth: Real | None = None, sd: Real | None = None) -> NormalInverseGamma:
+        """It says nothing of the variance, so it is improper."""
+        if worth is None or sd is not None:
+            raise UsageError("while the variance is unknown, give the mean's worth in observations, not its sd")
+        return NormalInverseGamma.improper(mu=finite("mean", mean), count=positive("worth", worth), shape=-0.5, scale=0)
+
     def size(self, stats: Stats) -> Real:
         return stats.spread.weight
 
     def log_constant(self, stats: Stats) -> Real:
-        return -stats.spread.weight * LOG_TWO_PI / 2
+        return -LOG_TWO_PI / 2 * stats.spread.weight
 
     def log_kernel(self, value: Any, stats: Stats) -> Real:
         if not hasattr(value, "__len__") or len(value) != 2:
@@ -54,13 +65,16 @@ class LocationScaleModel(Model[NormalInverseGamma]):
 
     def conjugate_evidence(self, prior: NormalInverseGamma, stats: Stats) -> Real:
         n = stats.spread.weight
-        return (
-            log_gamma_moment(prior.shape, prior.scale, n / 2, _residual(prior, stats))
-            - log1p(n / prior.count) / 2
-        )
+        misfit = (prior.shape + 0.5 * n) * log1p(_residual(prior, stats) / prior.scale)
+        return looked_up(_log_perfect_fit, n, prior.count, prior.shape, prior.scale) - misfit
 
     def conjugate_worth(self, prior: NormalInverseGamma) -> Real:
         return prior.count
+
+
+def _log_perfect_fit(n: Real, count: Real, shape: Real, scale: Real) -> Real:
+    """The log evidence of n values that leave no residual."""
+    return log_gamma_moment(shape, scale, n / 2, 0.0) - log1p(n / count) / 2
 
 
 def _residual(prior: NormalInverseGamma, stats: Stats) -> Real:

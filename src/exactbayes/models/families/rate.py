@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from exactbayes.distributions import Gamma
+from exactbayes.distributions import Gamma, Law
 from exactbayes.distributions.gamma import HALF_LINE
 from exactbayes.inference import Model
 from exactbayes.numerics.elementwise import Real, divide, sqrt
@@ -16,6 +16,10 @@ class RateModel(Model[Gamma]):
 
     family = Gamma
     range = HALF_LINE
+
+    def reference_priors(self) -> dict[str, Law]:
+        shapes = {"flat": 1, "1 / sqrt(rate)": 0.5, "1 / rate": 0}
+        return {name: Gamma.improper(shape=shape, rate=0) for name, shape in shapes.items()}
 
     def log_kernel(self, value: Real, stats: Stats) -> Real:
         return -deviance(stats.events, stats.exposure * value)

@@ -1,0 +1,76 @@
+"""A prior laid open before any data: what it believes, what it is worth, and what data it predicts."""
+
+from __future__ import annotations
+
+import math
+from contextlib import suppress
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+
+from exactbayes.distributions import Distribution
+from exactbayes.distributions.batch import spelled
+from exactbayes.errors import ExactBayesError, UsageError
+from exactbayes.inference import Model
+from exactbayes.inference.summary import crossed, distribution_fields, prior_text
+from exactbayes.numerics.elementwise import every
+from exactbayes.output import Result, Table
+from exactbayes.output.fields import count, level_text, rounded
+
+USUAL_TRIALS = 100  # one trial would say little more than the mean
+
+
+class PriorCheck(Result):
+    """`conditions` are those of `Model.predictive`, such as `trials`."""
+
+    def __init__(self, model: Model[Any], **conditions: Any) -> None:
+        if model.prior.batch_shape:
+            raise UsageError(f"{model.prior!r} is an array of priors; look at one at a time")
+        usual = {x.name: USUAL_TRIALS if x.name == "trials" else x.default for x in model.conditions}
+        self.model, self.conditions = model, usual | {k: v for k, v in conditions.items() if v is not None}
+
+    def summary(
+        self, level: float = 0.95, *, above: float | None = None, below: float | None = None, hdi: bool = False
+    ) -> Table:
+        """The prior's own mean and interval, with what it predicts in a sentence."""
+        model = self.model
+        worths = {method: self._worth(method) for method in ("elir", "moment")}
+        heading = [("Model", f"{model.name}: the {model.parameters[0]}"), ("Prior", prior_text(model, worths["elir"]))]
+        if (matched := worths["moment"]) is not None and matched != worths["elir"]:
+            heading.append(("Worth", f"{count(float(f'{matched:.5g}'))} {model.worth_unit} by its moments"))
+        about = {"model": model.name, "prior": repr(model.prior), "level": level}
+        about |= {"prior_worth": worths["elir"], "prior_worth_by_moments": worths["moment"]}
+        groups = crossed(None, model.parameters[0], model.components) if model.components else None
+        table = Table(
+            distribution_fields(model.estimate(model.prior), level, above, below, hdi), groups, heading, about
+        )
+        if not every(model.prior.proper):
+            return replace(table, conclusion="The prior is improper, so it predicts nothing until there is data.")
+        if (data := self.predictive()) is None:
+            return table
+        lower, upper = data.interval(level)
+        predicted = {**self.conditions, "mean": data.mean(), "lower": lower, "upper": upper}
+        return replace(table, about=about | {"predicts": predicted}, conclusion=self._prediction(data, level))
+
+    def predictive(self) -> Distribution | None:
+        """The distribution of new data, if that is one number and all that it depends on is known."""
+        if None in self.conditions.values() or not every(self.model.prior.proper):
+            return None
+        data = self.model.predictive(**self.conditions)
+        return data if isinstance(data, Distribution) and not data.batch_shape else None
+
+    def _worth(self, method: str) -> float | None:
+        with suppress(ExactBayesError):
+            if not np.ndim(worth := self.model.prior_worth(method)) and math.isfinite(worth):
+                return float(worth)
+        return None
+
+    def _prediction(self, data: Distribution, level: float) -> str:
+        ends = data.interval(level)
+        lower, middle, upper = (rounded(x, ends, data.is_whole) for x in (ends[0], data.median(), ends[1]))
+        given = " and ".join(f"{name} = {spelled(float(value))}" for name, value in self.conditions.items())
+        return (
+            f"{f'With {given}, the' if given else 'The'} prior predicts a {'count' if data.is_whole else 'value'}"
+            f" from {lower} to {upper} ({level_text(level)} interval), typically {middle}."
+        )
