@@ -3,6 +3,7 @@
 from exactbayes.analysis.comparison import Comparison, compare
 from exactbayes.analysis.design import Design, Plan, plan
 from exactbayes.analysis.sensitivity import Sensitivity, sensitivity
+from exactbayes.analysis.traffic import traffic_shares
 
 __all__ = [
     "Comparison",
@@ -12,4 +13,5 @@ __all__ = [
     "compare",
     "plan",
     "sensitivity",
+    "traffic_shares",
 ]

@@ -13,6 +13,10 @@ from exactbayes.output.fields import printable
 
 VERBS = {  # each verb's module
     "fit": "fit",
+    "update": "state",
+    "merge": "state",
+    "show": "state",
+    "predict": "state",
     "compare": "compare",
     "prior": "prior",
     "plan": "plan",

@@ -14,7 +14,7 @@ from exactbayes.distributions.base import Distribution
 from exactbayes.distributions.batch import checked, fraction, ordered, positive
 from exactbayes.errors import UsageError
 from exactbayes.numerics import surface
-from exactbayes.numerics.elementwise import Array, Real, divide, patch, where
+from exactbayes.numerics.elementwise import Array, Real, divide, patch, some, where
 from exactbayes.numerics.parallel import blockwise
 from exactbayes.numerics.points import Points, Range
 from exactbayes.numerics.roots import solve
@@ -101,18 +101,14 @@ class Beta(Distribution):
         return log_far_beta_tail(*np.broadcast_arrays(self.a, self.b, x, 1 - x))
 
     def _quantile(self, p: Real, upper: bool) -> Real:
-        a, b = nudged(self.a), nudged(self.b)
         inverse = special.betainccinv if upper else special.betaincinv
-        x = inverse(a, b, p) if type(a) is type(b) is type(p) is float else blockwise(inverse, a, b, p)
-        doubtful = (a + b > 1e9) | (p < 1e-30) | (x != x)
+        x = blockwise(inverse, nudged(self.a), nudged(self.b), p)
+        if not some(doubtful := (self.a + self.b > 1e9) | (p < 1e-30) | (x != x)):
+            return x
         return self._patch(x, doubtful & self.proper, lambda part, p: searches.quantile(part, p, upper), p)
 
     def _interval(self, tail: Real) -> Any:
-        if (
-            type(self.a) is type(self.b) is float
-            or np.broadcast(self.a, self.b).size < surface.MANY
-            or np.ndim(tail)
-        ):
+        if math.prod(self.batch_shape) < surface.MANY or np.ndim(tail):
             return self._quantile(tail, False), self._quantile(tail, True)
         return blockwise(partial(_many_intervals, tail), *np.broadcast_arrays(self.a, self.b))
 
@@ -130,7 +126,9 @@ class Beta(Distribution):
         )
 
     def _sample(self, shape: tuple[int, ...], rng: np.random.Generator) -> Real:
-        return rng.beta(where(self.proper, self.a, 1.0), where(self.proper, self.b, 1.0), shape)
+        if (proper := self.proper) is True:
+            return rng.beta(self.a, self.b, shape or None)
+        return rng.beta(where(proper, self.a, 1.0), where(proper, self.b, 1.0), shape)
 
     def _in_scipy(self) -> tuple[Any, ...]:
         return "beta", self.a, self.b
@@ -144,14 +142,9 @@ def _many_intervals(tail: float, a: Array, b: Array) -> Array:
     shape, a, b = a.shape, a.ravel(), b.ravel()
     odds = a / b
     spread, skew = np.sqrt((1 + odds) / a), (b - a) / (a + b)
-    wide = ~(spread <= surface.WIDEST)
-    scores = surface.interpolated(
-        _logit_scores, tail, np.where(wide, 0.0, spread) if wide.any() else spread, skew
-    )
-    if scores is None:
-        scores, wide = np.zeros((2, len(a))), np.ones(len(a), dtype=bool)
-    odds = odds * np.exp(spread * scores)
+    odds = odds * np.exp(spread * surface.interpolated(_logit_scores, tail, spread, skew))
     ends = odds / (1 + odds)
+    wide = np.isnan(ends[0])
     if wide.any():
         ends[:, wide] = Distribution._interval(Beta.unchecked(a=a[wide], b=b[wide]), tail)
     return ends.reshape(2, *shape)

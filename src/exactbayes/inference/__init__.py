@@ -4,5 +4,6 @@ from exactbayes.inference.model import Constant, Model
 from exactbayes.inference.posterior import Posterior, log_bayes_factor, merge
 from exactbayes.inference.priors import robust
 from exactbayes.inference.states import load, update_saved
+from exactbayes.inference.streams import Stream
 
-__all__ = ["Constant", "Model", "Posterior", "load", "log_bayes_factor", "merge", "robust", "update_saved"]
+__all__ = ["Constant", "Model", "Posterior", "Stream", "load", "log_bayes_factor", "merge", "robust", "update_saved"]

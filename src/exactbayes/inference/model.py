@@ -2,16 +2,18 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from typing import Any, ClassVar, Generic, NamedTuple, Self, TypeVar
 
 import numpy as np
 
 from exactbayes.distributions import Distribution, Law
+from exactbayes.distributions.base import Seed
 from exactbayes.distributions.batch import spelled
 from exactbayes.errors import UsageError
 from exactbayes.inference import priors, reading, routes, worth
 from exactbayes.inference.posterior import Posterior
+from exactbayes.inference.streams import Stream
 from exactbayes.numerics.caching import cached_property
 from exactbayes.numerics.elementwise import Real
 from exactbayes.numerics.points import LINE, Points, Range
@@ -77,6 +79,16 @@ class Model(Generic[P]):
         Files that repeat each other's content are refused, unless `again` is true.
         """
         return Posterior(*reading.read(self, data, inputs, by, each_row, again))
+
+    def stream(
+        self, arms: Iterable[Any] | None = None, half_life: Any = None, rng: Seed = None, best: str = "max"
+    ) -> Stream:
+        """A posterior to update in place, with `observe`. With `arms`, it can `choose` one by Thompson sampling.
+
+        Data count half after `half_life` more rows or, if they have timestamps, that much time. The prior never
+        fades. `rng` is a seed or a NumPy generator, and `best="min"` suits costs.
+        """
+        return Stream(self, arms, half_life, rng, best)
 
     def predictive(self, **conditions: Any) -> Any:
         """The distribution of data, before any is seen."""

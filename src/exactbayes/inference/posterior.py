@@ -12,6 +12,7 @@ from exactbayes.distributions.base import Seed, Size
 from exactbayes.distributions.batch import checked, spelled
 from exactbayes.errors import DataError, UsageError
 from exactbayes.inference import cautions, reading, routes, summary
+from exactbayes.inference.forecast import forecast
 from exactbayes.inference.merging import merged
 from exactbayes.numerics.caching import cached_property
 from exactbayes.numerics.elementwise import Array, Real, quiet, real
@@ -219,6 +220,18 @@ class Posterior(Result):
     ) -> Table:
         """A row for each group, with its mean, sd and interval, and the words that explain them."""
         return summary.estimates(self, level, above, below, hdi)
+
+    def forecast(
+        self,
+        level: float = 0.95,
+        *,
+        above: float | None = None,
+        below: float | None = None,
+        hdi: bool = False,
+        **conditions: Any,
+    ) -> Table:
+        """As `summary`, but of new data: the `predictive` under these conditions."""
+        return forecast(self, conditions, level, above, below, hdi)
 
     def hypotheses(self) -> Table:
         """Under a Mixture or Discrete prior: each part's probability, and its Bayes factor against the rest."""

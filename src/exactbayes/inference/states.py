@@ -13,8 +13,10 @@ if TYPE_CHECKING:
 def load(path: PathLike) -> Any:
     """The posterior or the stream that was saved at `path`. Loading runs no code from the file."""
     from exactbayes.inference import saving
+    from exactbayes.inference.streams import stored
 
-    return saving.load(path)[0]
+    post, document = saving.load(path)
+    return stored.loaded(post, document["stream"]) if "stream" in document else post
 
 
 def update_saved(path: PathLike, data: Any = None, **inputs: Any) -> Posterior:

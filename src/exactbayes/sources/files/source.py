@@ -25,6 +25,12 @@ T = TypeVar("T")
 CHOICES = {"decimal": (".", ","), "label_case": ("merge", "keep")}
 
 
+class NoRowsError(DataError):
+    def __init__(self, message: str, skipped: int = 0) -> None:
+        super().__init__(message)
+        self.skipped = skipped
+
+
 class Files(TableSource):
     """`paths` lists each file once, with standard input and pipes copied to files that last until exit."""
 
@@ -71,6 +77,8 @@ class Files(TableSource):
         if used:
             return
         if skipped:
-            raise DataError(f"{self._name} has no usable row: each of its {skipped:,} has a blank input or label")
+            raise NoRowsError(
+                f"{self._name} has no usable row: each of its {skipped:,} has a blank input or label", skipped
+            )
         condition = f" that meet the condition {options.where!r}" if options.where else ""
-        raise DataError(f"{self._name} has no rows{condition}")
+        raise NoRowsError(f"{self._name} has no rows{condition}")

@@ -1,0 +1,100 @@
+"""One arm of a stream: its running statistics, and draws from its posterior that wait to be used."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from exactbayes.errors import UsageError
+from exactbayes.inference import routes
+from exactbayes.numerics.elementwise import quiet
+from exactbayes.statistics import APART, Stats, Whole
+from exactbayes.statistics.stats import map_leaves
+
+if TYPE_CHECKING:
+    from exactbayes.inference.model import Model
+
+MOST_WAITING = 256
+FEW_DRAWS, MOST_DRAWS = 20, 160
+
+
+class Arm:
+    """Draws from a posterior stay valid until it changes, and one call makes twenty for the price of two.
+
+    So an arm that is seldom chosen draws far ahead, and one that changes every round draws one at a time.
+    """
+
+    __slots__ = ("ahead", "costly", "drawn", "draws", "is_conjugate", "label", "model", "quick", "time", "waiting")
+
+    def __init__(self, label: Any, model: Model[Any]) -> None:
+        self.label, self.draws = label, list[float]()
+        self.ahead, self.drawn = 1, 0  # how many to draw next, and how many have been since the last change
+        self.time: float | None = None  # that the statistics have faded to
+        self.restart(model)
+
+    def restart(self, model: Model[Any], stats: Stats | None = None) -> None:
+        """Hold these statistics, or none. Costly terms play no part in choosing, so their rows wait in a list."""
+        blank = model.update()
+        quick = tuple(vars(blank.stats))
+        states = (blank.stats if stats is None else stats).states()
+        self.model, self.waiting = blank.model, list[Stats]()
+        self.is_conjugate = isinstance(self.model.prior, self.model.family)
+        self.quick = Stats({name: states[name] for name in quick})
+        self.costly = Stats({name: state for name, state in states.items() if name not in quick})
+
+    def add(self, stats: Stats) -> None:
+        states, more = self.quick.__dict__, stats.__dict__
+        for name, state in states.items():
+            states[name] = state + more[name] if type(state) is float else _merged(state, more[name])
+        if self.costly.__dict__:
+            self.waiting.append(stats)
+            if len(self.waiting) >= MOST_WAITING:
+                self._settle()
+        self.ahead, self.drawn = 1 if self.drawn - len(self.draws) <= 1 else FEW_DRAWS, 0
+        self.draws.clear()
+
+    def fade(self, weight: float, time: float | None) -> None:
+        if weight != 1.0:
+            self.quick = self.quick.scaled(weight)
+            if self.costly.__dict__:
+                self._settle()
+                self.costly = self.costly.scaled(weight)
+            self.ahead, self.drawn = 1, 0
+            self.draws.clear()
+        self.time = time
+
+    def stats(self) -> Stats:
+        self._settle()
+        return Stats(vars(self.quick) | vars(self.costly))
+
+    def draw(self, rng: np.random.Generator, unbeatable: float) -> None:
+        """Fill `draws`. Those of an improper posterior lie beyond `unbeatable`."""
+        model, size = self.model, self.ahead
+        self.ahead, self.drawn = FEW_DRAWS if size == 1 else MOST_DRAWS, self.drawn + size
+        if not self.is_conjugate:
+            self.draws += _draws(routes.posterior(model, model.prior, self.quick), model, size, rng, unbeatable)
+            return
+        dist = model.conjugate_update(model.prior, self.quick)
+        if size == 1 and not model.is_joint and dist.proper:  # plain floats, which are quick and never warn
+            self.draws.append(float(dist._sample((), rng)))
+        else:
+            self.draws += _draws(dist, model, size, rng, unbeatable)
+
+    def _settle(self) -> None:
+        if self.waiting:
+            stacked = map_leaves(lambda *leaves: np.array(leaves), self.costly, *self.waiting)
+            self.costly, self.waiting = Stats.combine([stacked], Whole(1 + len(self.waiting))), []
+
+
+@quiet
+def _merged(state: Any, more: Any) -> Any:
+    return type(state).combine((state, more), APART) if isinstance(state, tuple) else state + more  # type: ignore[attr-defined]
+
+
+@quiet
+def _draws(dist: Any, model: Model[Any], size: int, rng: np.random.Generator, unbeatable: float) -> list[float]:
+    if model.components:
+        raise UsageError(f"choosing needs one number for each arm, and the {model.name} model estimates several")
+    dist = model.estimate(dist)
+    return (dist._sample((size,), rng) if dist.proper else unbeatable * (1 + rng.random(size))).tolist()
