@@ -4,7 +4,8 @@ from __future__ import annotations
 
 import math
 from collections.abc import Callable
-from typing import Any, ClassVar, Self, TypeAlias
+from functools import wraps
+from typing import Any, ClassVar, Self, TypeAlias, TypeVar, cast
 
 import numpy as np
 
@@ -18,7 +19,23 @@ Landmarks: TypeAlias = list[tuple[Real, Real]]  # centres and widths; a NaN widt
 Size: TypeAlias = int | tuple[int, ...] | None
 Seed: TypeAlias = int | np.random.Generator | None
 
+M = TypeVar("M", bound=Callable[..., Any])
+
 UNDERFLOW = 1e-290
+
+
+def once_for_repeats(method: M) -> M:
+    """Run a costly method on the different members of an array only."""
+
+    @wraps(method)
+    def shared(self: Batch, *arguments: Any, **keywords: Any) -> Any:
+        if not self.batch_shape or self._repeats is None or any(map(np.ndim, (*arguments, *keywords.values()))):
+            return method(self, *arguments, **keywords)
+        members, index = self._repeats
+        answer = method(members, *arguments, **keywords)
+        return tuple(part.take(index) for part in answer) if isinstance(answer, tuple) else answer.take(index, axis=-1)
+
+    return cast(M, shared)
 
 
 class Factor(Batch):
@@ -95,7 +112,7 @@ class Law(Batch):
     def _require_proper(self) -> Any:
         """A lone improper distribution raises. In an array it gives NaN, and does not stop the others."""
         proper = self.proper
-        if proper is not True and not np.ndim(proper) and not proper and not self.batch_shape:
+        if proper is not True and not self.batch_shape and not proper:
             raise ImproperError(f"{self!r} is improper: it has no finite area. Add data, or use a proper prior")
         return proper
 
@@ -130,10 +147,12 @@ class Distribution(Law, Factor):
     def logpmf(self, x: Real) -> Real:
         return self._at(lambda x: self._inside(self._logpmf, x), x)
 
+    @once_for_repeats
     def cdf(self, x: Real) -> Real:
         """P(X <= x)."""
         return self._at(lambda x: self._bounded_tails(x)[0], x)
 
+    @once_for_repeats
     def sf(self, x: Real) -> Real:
         """P(X > x)."""
         return self._at(lambda x: self._bounded_tails(x)[1], x)
@@ -158,6 +177,7 @@ class Distribution(Law, Factor):
         low = self.cdf(above)  # subtract within the smaller tails
         return real(np.maximum(where(low < 0.5, self.cdf(below) - low, self.sf(above) - self.sf(below)) - atom, 0.0))
 
+    @once_for_repeats
     def ppf(self, p: Real) -> Real:
         """The quantile: the least x with P(X <= x) >= p."""
         return self._at(lambda p: self._any_quantile(p, False), probability("p", p))
@@ -178,13 +198,16 @@ class Distribution(Law, Factor):
     def median(self) -> Real:
         return self.ppf(0.5)
 
+    @once_for_repeats
     def mode(self) -> Real:
         return self._answer(self._mode)
 
+    @once_for_repeats
     def interval(self, level: float = 0.95) -> tuple[Real, Real]:
         """The interval that holds `level` of the mass and leaves equal tails."""
         return self._pair(self._interval, (1 - fraction("level", level)) / 2)
 
+    @once_for_repeats
     def hdi(self, level: float = 0.95) -> tuple[Real, Real]:
         """The shortest interval that holds `level` of the mass."""
         return self._pair(self._hdi, fraction("level", level))
@@ -262,13 +285,18 @@ class Distribution(Law, Factor):
             raise UsageError(f"{type(self).__name__} takes whole numbers and has no density: use pmf or logpmf")
         self._require_proper()
         x = np.asarray(x, dtype=np.float64)[()]
-        return self._masked(where(x == x, formula(x), math.nan))
+        values = formula(x)
+        return self._masked(values if not x.ndim and x == x else where(x == x, values, math.nan))
 
     @quiet
     def _pair(self, formula: Callable[[Real], Any], mass: Real) -> tuple[Real, Real]:
         proper = self._require_proper()
         lower, upper = formula(mass)
-        return (real(lower), real(upper)) if proper is True else (self._masked(lower), self._masked(upper))
+        return (
+            (real(lower), real(upper))
+            if proper is True or every(proper)
+            else (self._masked(lower), self._masked(upper))
+        )
 
     def _inside(self, formula: Callable[[Array], Real], x: Array) -> Real:
         lower, upper = self.support

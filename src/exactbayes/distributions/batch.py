@@ -9,7 +9,9 @@ from typing import Any, ClassVar, Self
 import numpy as np
 
 from exactbayes.errors import UsageError
+from exactbayes.numerics.caching import cached_property
 from exactbayes.numerics.elementwise import Array, Real, every, real
+from exactbayes.numerics.repeats import repeats
 
 
 class Batch:
@@ -25,6 +27,7 @@ class Batch:
 
     def _set(self, **parameters: Any) -> None:
         self.__dict__.update(parameters)
+        self.__dict__.pop("batch_shape", None)
         if any(isinstance(value, np.ndarray) for value in parameters.values()):
             try:
                 _ = self.batch_shape
@@ -47,10 +50,10 @@ class Batch:
         arguments = ", ".join(f"{name}={spelled(getattr(self, name))}" for name in self.parameters)
         return f"{type(self).__name__}({arguments})"
 
-    @property
+    @cached_property
     def batch_shape(self) -> tuple[int, ...]:
         """The shape of the array that this object stands for: () for a single one."""
-        if all(type(value) is float for value in vars(self).values()):
+        if {float}.issuperset(map(type, vars(self).values())):
             return ()
         shapes = {array.shape[: array.ndim - own] for array, own in self._arrays()}
         return shapes.pop() if len(shapes) == 1 else np.broadcast_shapes(*shapes) if shapes else ()
@@ -65,11 +68,24 @@ class Batch:
         """Broadcast to `shape`, then laid along one axis."""
         return self._rearranged(shape, lambda array, own: array.reshape(-1, *array.shape[array.ndim - own :]))
 
+    @cached_property
+    def _repeats(self) -> tuple[Self, Array] | None:
+        """Where many members are alike: the different ones, and which of them each member is."""
+        if len(shape := self.batch_shape) != 1 or shape[0] < 4_096:
+            return None
+        arrays = [array for array, own in self._arrays() if array.ndim > own]
+        if any(array.shape != shape for array in arrays) or (found := repeats(arrays)) is None:
+            return None
+        members = self[found[0]]
+        members.__dict__["_repeats"] = None
+        return members, found[1]
+
     def _rearranged(self, shape: tuple[int, ...], change: Callable[[Array, int], Array]) -> Self:
         def changed(array: Array, own: int) -> Real:
             if array.ndim == own:
                 return array
-            return real(change(np.broadcast_to(array, shape + array.shape[array.ndim - own :]), own))
+            full = shape + array.shape[array.ndim - own :]
+            return real(change(array if array.shape == full else np.broadcast_to(array, full), own))
 
         return self._mapped(changed)
 

@@ -47,9 +47,7 @@ class Beta(Distribution):
             raise UsageError("give either worth= or sd= with the mean")
         if worth is None:
             most = np.sqrt(mean * (1 - mean))
-            sd = checked(
-                "sd", sd, f"above 0 and below {np.min(most):.6g} at this mean", lambda x: (x > 0) & (x < most)
-            )
+            sd = checked("sd", sd, f"above 0 and below {np.min(most):.6g} at this mean", lambda x: (x > 0) & (x < most))
             worth = mean * (1 - mean) / sd**2 - 1
         worth = positive("worth", worth)
         return cls(mean * worth, (1 - mean) * worth)
@@ -72,12 +70,8 @@ class Beta(Distribution):
                 solve(lambda shift: np.log(tail) - member(shift)._log_tail(lower, False), 0.5 + 0 * log_worth)
             )
 
-        guess = np.log(
-            (2 * special.ndtri(tail) / spread) ** 2 / ((lower + upper) / 2 * (1 - (lower + upper) / 2))
-        )
-        found = with_lower_end(
-            solve(lambda x: np.log(tail) - with_lower_end(x)._log_tail(upper, True), guess)
-        )
+        guess = np.log((2 * special.ndtri(tail) / spread) ** 2 / ((lower + upper) / 2 * (1 - (lower + upper) / 2)))
+        found = with_lower_end(solve(lambda x: np.log(tail) - with_lower_end(x)._log_tail(upper, True), guess))
         return cls(found.a, found.b)
 
     @property
@@ -121,9 +115,7 @@ class Beta(Distribution):
 
     def _mode(self) -> Real:
         a, b = self.a, self.b
-        return where(
-            (a > 1) & (b > 1), divide(a - 1, a + b - 2), where(a == b, math.nan, where(a < b, 0.0, 1.0))
-        )
+        return where((a > 1) & (b > 1), divide(a - 1, a + b - 2), where(a == b, math.nan, where(a < b, 0.0, 1.0)))
 
     def _sample(self, shape: tuple[int, ...], rng: np.random.Generator) -> Real:
         if (proper := self.proper) is True:

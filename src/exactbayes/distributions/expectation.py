@@ -10,7 +10,7 @@ import numpy as np
 
 from exactbayes.distributions.base import Distribution, Factor, Landmarks
 from exactbayes.distributions.mixture import Atom, Mixture
-from exactbayes.distributions.product import Product
+from exactbayes.distributions.product import Area
 from exactbayes.errors import AccuracyError
 from exactbayes.numerics.elementwise import Array, Real, quiet
 from exactbayes.numerics.points import LINE, Range
@@ -46,7 +46,7 @@ def log_mean(dist: Distribution, factor: Factor, within: Range = LINE) -> Real:
             (within.lower <= values) & (values <= within.upper), dist._inside(dist._logpmf, values), -math.inf
         )
         return np.logaddexp.reduce(np.where(masses > -math.inf, masses + factor._logpdf(values), -math.inf))
-    product = Product([dist, factor], within)
+    product = Area([dist, factor], within)
     lower, upper = product.limits
     meets = upper - lower > 2e-15 * np.minimum(np.minimum(np.abs(lower), np.abs(upper)), 1e300)  # a few floats apart
     return product._patch(-math.inf, meets, lambda part, _: part.log_area, 0.0) - dist.log_area

@@ -87,16 +87,9 @@ class Gamma(Distribution):
         return log_far_gamma_tail(*np.broadcast_arrays(self.shape, self.rate * x))
 
     def _quantile(self, p: Real, upper: bool) -> Real:
-        inverse = special.gammainccinv if upper else special.gammaincinv
-        x = (
-            inverse(self.shape, p)
-            if type(self.shape) is type(p) is float
-            else blockwise(inverse, self.shape, p)
-        )
+        x = blockwise(special.gammainccinv if upper else special.gammaincinv, self.shape, p)
         doubtful = ((self.shape > 1e4) & (p < 1e-4)) | (p < 1e-30)
-        return self._patch(
-            x / self.rate, doubtful & self.proper, lambda part, p: searches.quantile(part, p, upper), p
-        )
+        return self._patch(x / self.rate, doubtful & self.proper, lambda part, p: searches.quantile(part, p, upper), p)
 
     def _interval(self, tail: Real) -> Any:
         if type(self.shape) is float or np.size(self.shape) < surface.MANY or np.ndim(tail):
@@ -122,11 +115,8 @@ class Gamma(Distribution):
 def _many_intervals(tail: float, shapes: Array) -> Array:
     shape = shapes.ravel()
     spread = 1 / np.sqrt(shape)
-    wide = ~(spread <= surface.WIDEST)
-    scores = surface.interpolated(_log_scores, tail, np.where(wide, 0.0, spread), spread)
-    if scores is None:
-        scores, wide = np.zeros((2, len(shape))), np.ones(len(shape), dtype=bool)
-    ends = shape * np.exp(spread * scores)
+    ends = shape * np.exp(spread * surface.interpolated(_log_scores, tail, spread, spread))
+    wide = np.isnan(ends[0])
     ends[:, wide] = Distribution._interval(Gamma.unchecked(shape=shape[wide], rate=1.0), tail)
     return ends.reshape(2, *shapes.shape)
 

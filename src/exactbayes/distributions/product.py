@@ -10,7 +10,7 @@ from typing import Any, ClassVar
 import numpy as np
 
 from exactbayes.distributions import searches
-from exactbayes.distributions.base import Distribution, Factor, Landmarks
+from exactbayes.distributions.base import Distribution, Factor, Landmarks, once_for_repeats
 from exactbayes.errors import ImproperError
 from exactbayes.numerics.caching import cached_property
 from exactbayes.numerics.elementwise import Array, Real, quiet, real, where
@@ -30,6 +30,7 @@ class Product(Distribution):
     parameters: ClassVar[tuple[str, ...]] = ("factors", "limits")
     factors: tuple[Factor, ...]
     limits: Range
+    area_only: ClassVar[bool] = False
 
     def __init__(self, factors: Sequence[Factor], limits: Range = LINE) -> None:
         flat: list[Factor] = []
@@ -45,11 +46,11 @@ class Product(Distribution):
     def support(self) -> Range:
         return self.limits
 
-    @property
+    @cached_property
     def proper(self) -> Any:
         return np.isfinite(self.log_area)
 
-    @property
+    @cached_property
     def log_area(self) -> Real:
         """The log of the area under the factors' product: infinite where it has none."""
         return real(self._summary[0])
@@ -89,7 +90,7 @@ class Product(Distribution):
     def _interval(self, tail: Real) -> Any:
         if np.ndim(tail) or tail < SHALLOW:
             return super()._interval(tail)
-        both = np.reshape([tail, 1 - tail], (2,) + (1,) * len(self._shape))
+        both = np.reshape([tail, 1 - tail], (2,) + (1,) * len(self.batch_shape))
         return self._ask(lambda table, p: [table.quantile(p)], both)[0]
 
     def _mean(self) -> Real:
@@ -108,21 +109,22 @@ class Product(Distribution):
         )
 
     @cached_property
+    @once_for_repeats
     def _summary(self) -> Array:
         def summary(table: Tabulation, _: Array) -> Array:
             log_area = np.where(table.grid.diverges, math.inf, table.grid.log_area[0])
-            return np.array([log_area, *table.mean_and_variance()])[:, None]
+            return np.array([log_area, *(() if self.area_only else table.mean_and_variance())])[:, None]
 
         return self._ask(summary, 0.0)
 
     @quiet
     def _ask(self, question: Callable[[Tabulation, Array], Any], values: Real) -> Array:
         """Put a question to the table of each block of groups. Its answers stack along a new first axis."""
-        shape = np.broadcast_shapes(np.shape(values), self._shape) if self._shape else np.shape(values)
-        if shape[len(shape) - len(self._shape) :] != self._shape:
+        shape = np.broadcast_shapes(np.shape(values), self.batch_shape) if self.batch_shape else np.shape(values)
+        if shape[len(shape) - len(self.batch_shape) :] != self.batch_shape:
             return self.flattened(shape)._ask(question, np.broadcast_to(values, shape).ravel()).reshape(-1, *shape)
-        size = math.prod(self._shape)
-        rows = (np.broadcast_to(values, shape) if self._shape else np.asarray(values)).reshape(-1, size)
+        size = math.prod(self.batch_shape)
+        rows = (np.broadcast_to(values, shape) if self.batch_shape else np.asarray(values)).reshape(-1, size)
 
         def answer(groups: slice) -> Array:
             table, step = self._table(groups), max(1, 16 * BLOCK // (groups.stop - groups.start))
@@ -134,10 +136,10 @@ class Product(Distribution):
 
     def _table(self, groups: slice) -> Tabulation:
         if (table := self._tables.get(groups.start)) is None:
-            part = self._flat[groups] if self._shape else self
+            part = self._flat[groups] if self.batch_shape else self
             marks = landmark_arrays(part._features(), groups.stop - groups.start)
-            table = Tabulation(*integrate(part._log_product, _nonempty(part.limits), *marks))
-            if math.prod(self._shape) <= MOST_KEPT:
+            table = Tabulation(*integrate(part._log_product, _nonempty(part.limits), *marks, None, self.area_only))
+            if math.prod(self.batch_shape) <= MOST_KEPT:
                 self._tables[groups.start] = table
         return table
 
@@ -146,12 +148,14 @@ class Product(Distribution):
         return {}
 
     @cached_property
-    def _shape(self) -> tuple[int, ...]:
-        return self.batch_shape
-
-    @cached_property
     def _flat(self) -> Product:
-        return Product.unchecked(factors=self.factors, limits=self.limits).flattened(self._shape)
+        return Product.unchecked(factors=self.factors, limits=self.limits).flattened(self.batch_shape)
+
+
+class Area(Product):
+    """A product of which only `log_area` is wanted, which is less work."""
+
+    area_only = True
 
 
 def landmark_arrays(landmarks: Landmarks, groups: int) -> tuple[Array, Array]:
@@ -170,7 +174,7 @@ def landmark_arrays(landmarks: Landmarks, groups: int) -> tuple[Array, Array]:
 
 def log_tail_area(dist: Distribution, x: Array, upper: bool) -> Real:
     """A tail's log area, integrated on its own so that it is accurate however small."""
-    tail = Product([dist], Range(x, math.inf) if upper else Range(-math.inf, x))
+    tail = Area([dist], Range(x, math.inf) if upper else Range(-math.inf, x))
     return tail.log_area - dist.log_area
 
 
@@ -194,7 +198,7 @@ class Power(Factor):
 
 
 def _moment(dist: Product, centre: Real, power: float, limits: Range = LINE) -> Real:
-    weighted = Product([dist, Power.unchecked(centre=centre, power=power)], limits)
+    weighted = Area([dist, Power.unchecked(centre=centre, power=power)], limits)
     return np.exp(weighted.log_area - dist.log_area)
 
 

@@ -12,7 +12,8 @@ from exactbayes.distributions import searches
 from exactbayes.distributions.base import Distribution, Landmarks
 from exactbayes.distributions.batch import finite, positive
 from exactbayes.numerics import surface
-from exactbayes.numerics.elementwise import Array, Real, divide, log, log1p, sqrt, where
+from exactbayes.numerics.caching import cached_property
+from exactbayes.numerics.elementwise import Array, Real, divide, every, log, log1p, patch, sqrt, where
 from exactbayes.numerics.parallel import blockwise
 from exactbayes.numerics.points import Points
 from exactbayes.numerics.special import LOG_TWO_PI, log_gamma_peak
@@ -36,11 +37,15 @@ class StudentT(Distribution):
         return (self.df > 0) & (self.scale > 0) & (self.scale < math.inf)
 
     def _logpdf(self, x: Array) -> Real:
-        half = self.df / 2
-        peak = log_gamma_peak(half) - log_gamma_peak(half + 0.5) + (half + 0.5) * log1p(divide(0.5, half))
         z = np.abs(x - self.loc) / (self.scale * sqrt(self.df))
-        fall = where(z < 1e100, np.log1p(z * z), 2 * np.log(z))
-        return peak - 0.5 - 0.5 * LOG_TWO_PI - log(self.scale) - (half + 0.5) * fall
+        fall = np.log1p(z * z) if every(z < 1e100) else where(z < 1e100, np.log1p(z * z), 2 * np.log(z))
+        return self._log_peak - (self.df + 1) / 2 * fall
+
+    @cached_property
+    def _log_peak(self) -> Real:
+        half = self.df / 2
+        peaks = log_gamma_peak(half) - log_gamma_peak(half + 0.5) + (half + 0.5) * log1p(divide(0.5, half))
+        return peaks - 0.5 - 0.5 * LOG_TWO_PI - log(self.scale)
 
     def _log_density(self, at: Points) -> tuple[Real, Real]:
         return self._logpdf(at.anchor), self._log_change(at)
@@ -116,9 +121,9 @@ class Cauchy(StudentT):
 
 def _many_quantiles(tail: float, df: Array) -> Array:
     spread = np.where(df > 0, 1 / df, 0.0).ravel()
-    scores = surface.interpolated(_scores, tail, spread, spread)
-    return special.stdtrit(df, tail) if scores is None else np.sinh(scores).reshape(df.shape)
+    z = np.sinh(surface.interpolated(_scores, tail, spread, spread)[0]).reshape(df.shape)
+    return patch(z, np.isnan(z), special.stdtrit, df, tail)
 
 
 def _scores(tail: float, spread: Array, _: Array) -> Array:
-    return np.arcsinh(special.stdtrit(1 / spread, tail))
+    return np.multiply.outer([1, -1], np.arcsinh(special.stdtrit(1 / spread, tail)))

@@ -11,7 +11,7 @@ import numpy as np
 from exactbayes.distributions import Distribution
 from exactbayes.distributions.base import Landmarks
 from exactbayes.distributions.expectation import log_expectation
-from exactbayes.distributions.product import Product
+from exactbayes.distributions.product import Area
 from exactbayes.inference.likelihood import Likelihood, row_stats
 from exactbayes.numerics.caching import cached_property
 from exactbayes.numerics.elementwise import Array, Real, quiet, real, where
@@ -55,9 +55,7 @@ class Compound(Distribution):
     def _typical(self) -> Distribution:
         return self._given(self.dist._quantile(0.5, False), *self.conditions)
 
-    def _average(
-        self, log_value: Callable[..., Real], *arguments: Real, near: Landmarks | None = None
-    ) -> Real:
+    def _average(self, log_value: Callable[..., Real], *arguments: Real, near: Landmarks | None = None) -> Real:
         """The log mean of `exp(log_value(observation, *arguments))`."""
 
         def curve(value: Array, conditions: tuple[Real, ...], *arguments: Real) -> Real:
@@ -67,7 +65,7 @@ class Compound(Distribution):
 
     def _log_evidence(self, x: Array) -> Real:
         row = row_stats(self.model, x, self.conditions)
-        area = Product([self.dist, Likelihood.of(self.model, row)]).log_area
+        area = Area([self.dist, Likelihood.of(self.model, row)]).log_area
         return self.model.log_constant(row) + area - self.dist.log_area
 
     def _logpdf(self, x: Array) -> Real:
@@ -84,9 +82,7 @@ class Compound(Distribution):
 
     def _tails(self, x: Array) -> tuple[Real, Real]:
         below = np.minimum(np.exp(self._log_far_tail(x, False)), 1.0)
-        return below, self._patch(
-            1 - below, below > 0.99, lambda part, x: np.exp(part._log_far_tail(x, True)), x
-        )
+        return below, self._patch(1 - below, below > 0.99, lambda part, x: np.exp(part._log_far_tail(x, True)), x)
 
     def _log_far_tail(self, x: Array, upper: bool) -> Real:
         return self._average(lambda given, x: given._log_tail(x, upper), x, near=self._near(x))
@@ -95,9 +91,7 @@ class Compound(Distribution):
     @quiet
     def _guess(self) -> tuple[Real, Real]:
         """The middle of the observation's mean, and how much that varies with the parameter."""
-        low, high = (
-            self._given(end, *self.conditions)._landmarks()[0][0] for end in self.dist._interval(0.16)
-        )
+        low, high = (self._given(end, *self.conditions)._landmarks()[0][0] for end in self.dist._interval(0.16))
         return (low + high) / 2, np.abs(high - low) / 2
 
     def _landmarks(self) -> Landmarks:
@@ -113,9 +107,7 @@ class Compound(Distribution):
             return np.arcsinh((given._mean() - centre) / spread)
 
         rise, fall = (np.exp(self._average(half, centre, side * spread)) for side in (1, -1))
-        return where(
-            np.isfinite(self._typical._mean()), centre + spread * (rise - fall) / 2, self._typical._mean()
-        )
+        return where(np.isfinite(self._typical._mean()), centre + spread * (rise - fall) / 2, self._typical._mean())
 
     def _var(self) -> Real:
         mean = self._mean()

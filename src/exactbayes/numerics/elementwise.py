@@ -58,7 +58,8 @@ def divide(top: Real, bottom: Real) -> Real:
 
 def share(part: Real, whole: Real) -> Real:
     """part / whole, and zero where the whole is zero: the mean of no data."""
-    return where(whole == 0, 0.0, divide(part, whole))
+    ratio, is_empty = divide(part, whole), whole == 0
+    return where(is_empty, 0.0, ratio) if some(is_empty) else ratio
 
 
 def where(condition: Any, yes: Real, no: Real) -> Real:

@@ -13,7 +13,7 @@ import numpy as np
 from exactbayes.numerics.elementwise import Array
 from exactbayes.numerics.points import Points, Range
 
-_CUTS = np.array([0.0, 1.1, 2.0, 3.2, 6.0, 11.0, 18.0, 26.0, np.inf])
+_CUTS = np.array([0.0, 0.6, 1.3, 1.9, 2.5, 3.2, 6.0, 11.0, 18.0, 26.0, np.inf])
 _EDGES = np.concatenate([-_CUTS[:0:-1], _CUTS])[:, None]
 _FIRST_REACH = 3.2
 _FARTHEST = 1e150  # squares of values must stay finite

@@ -18,8 +18,10 @@ _THREAD_NAME = "exactbayes"
 def in_blocks(work: Callable[[slice], T], length: int, block: int) -> list[T]:
     """The results of `work` on consecutive slices of `range(length)`, in order."""
     work = quiet(work)
-    slices = [slice(start, min(start + block, length)) for start in range(0, max(length, 1), block)]
-    if len(slices) == 1 or threading.current_thread().name.startswith(_THREAD_NAME):
+    if length <= block:
+        return [work(slice(0, length))]
+    slices = [slice(start, min(start + block, length)) for start in range(0, length, block)]
+    if threading.current_thread().name.startswith(_THREAD_NAME):
         return [work(part) for part in slices]
     from concurrent.futures import ThreadPoolExecutor
 
@@ -29,6 +31,8 @@ def in_blocks(work: Callable[[slice], T], length: int, block: int) -> list[T]:
 
 def blockwise(function: Callable[..., Real], *arguments: Real, block: int = 16_384) -> Real:
     """An elementwise function of broadcast arguments. Its result may have leading axes of its own."""
+    if np.ndarray not in map(type, arguments):
+        return function(*arguments)
     together = np.broadcast(*arguments)
     if together.size <= block:
         return function(*arguments)

@@ -87,6 +87,7 @@ def integrate(
     centres: Array,
     widths: Array,
     derived: Callable[[Grid], Array] | None = None,
+    log_area_only: bool = False,
 ) -> tuple[Panels, Grid]:
     """Refine panels around the landmarks until they resolve every curve, and any `derived` from the curves.
 
@@ -99,6 +100,8 @@ def integrate(
         grid = Grid(rule, *panels.at(rule.nodes[:, None, None, None]), log_density)
         checked = grid.values if derived is None else np.concatenate([grid.values, derived(grid)], axis=1)
         urgency = np.where(diverges, 0.0, grid.urgency(checked))
+        if log_area_only:  # a large log has the same digits with a rougher area, and a noisier integrand
+            urgency /= np.fmax(np.abs(grid.log_area[0]), 1.0)
         left, right = ((checked[end, :, end] > NEGLIGIBLE).any(axis=0) & ~diverges for end in (0, -1))
         if (left | right).any():
             panels, stuck = panels.widened(left, right)

@@ -44,7 +44,8 @@ def solve(
         if not (trusted | done).all():
             new = np.where(trusted, new, _next_probe(x, value, lower, upper))
             size = np.abs(new - x)
-        last_x, last_value, last_size, x = x, value, size, np.where(done, x, new)
+        last_x, last_value, x = x, value, np.where(done, x, new)
+        last_size = np.where(trusted, size, math.nan)  # the way back from a probe is long, but no crawl
         done = done | ~(size > tolerance + 4e-16 * np.abs(x))
         if done.all():
             return real(x)

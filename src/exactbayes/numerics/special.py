@@ -12,6 +12,7 @@ from collections.abc import Sequence
 from scipy import special
 
 from exactbayes.numerics.elementwise import Real, divide, log, log1p, patch, quiet, where
+from exactbayes.numerics.lookup import looked_up
 
 LOG_TWO_PI = math.log(2 * math.pi)
 STIRLING_FROM = 16.0
@@ -75,12 +76,16 @@ def log_gamma_evidence(shape: Real, rate: Real, events: Real, exposure: Real) ->
     """The log mean, under Gamma(shape, rate), of a Poisson likelihood scaled to a peak of one."""
     mean = divide(shape + events, rate + exposure)
     misfit = deviance(events, exposure * mean) + deviance(shape, rate * mean)
-    return log_gamma_peak(shape) - log_gamma_peak(shape + events) - misfit
+    return looked_up(_log_peak_ratio, events, shape) - misfit
+
+
+def _log_peak_ratio(added: Real, shape: Real) -> Real:
+    return log_gamma_peak(shape) - log_gamma_peak(shape + added)
 
 
 def log_gamma_moment(shape: Real, rate: Real, power: Real, decay: Real) -> Real:
     """The log mean of x**power * exp(-decay * x) under Gamma(shape, rate)."""
-    peaks = log_gamma_peak(shape) - log_gamma_peak(shape + power)
+    peaks = _log_peak_ratio(power, shape)
     growth = shape * (log1p(power / shape) - log1p(decay / rate))
     return peaks + growth + power * (log((shape + power) / (rate + decay)) - 1)
 
@@ -89,4 +94,4 @@ def log_dirichlet_evidence(alpha: Sequence[Real], counts: Sequence[Real]) -> Rea
     """The log mean, under Dirichlet(alpha), of a multinomial likelihood scaled to a peak of one."""
     worth, total = sum(alpha), sum(counts)
     cells = sum(log_gamma_evidence(a, worth, count, total) for a, count in zip(alpha, counts, strict=True))
-    return cells - log_gamma_peak(worth) + log_gamma_peak(worth + total)
+    return cells - looked_up(_log_peak_ratio, total, worth)

@@ -1,11 +1,12 @@
 """Quantiles of many distributions at once, from one polynomial in their parameters.
 
 At a fixed probability, a standardised quantile is a smooth function of a spread s and a skew t. A few hundred
-exact values fix that function to 12 digits, and a million groups then cost a matrix product.
+exact values fix that function to 11 digits, and a million groups then cost a matrix product.
 """
 
 from __future__ import annotations
 
+import math
 from collections.abc import Callable
 from functools import lru_cache
 from typing import TypeAlias
@@ -15,23 +16,36 @@ from numpy.polynomial import chebyshev
 
 from exactbayes.numerics.elementwise import Array
 
-Exact: TypeAlias = Callable[[float, Array, Array], Array]  # (p, s, t) -> one row for each end of an interval
+Exact: TypeAlias = Callable[[float, Array, Array], Array]  # (p, s, t) -> a row for each end of an interval
 
 MANY = 2_000  # fewer values than this are quicker one by one
-WIDEST = 2.0
-_BANDS = (0.05, 0.125, 0.3, 0.7, 1.42, WIDEST)
-_NODES = (56, 28)
-_TOLERANCE = 3e-12
+_BANDS = {0.125: (12, 10), 0.4: (18, 14), 0.8: (24, 20), 1.5: (40, 28), 2.01: (52, 36)}  # widest s: nodes in s and t
+_TOLERANCE = 1e-11
+_PRODUCT = 200_000  # multiplications in one matrix product: BLAS would start threads of its own for more
 
 
-def interpolated(exact: Exact, p: float, s: Array, t: Array) -> Array | None:
-    """`exact(p, s, t)` for flat arrays with 0 < s and |t| <= 1, or None where no polynomial is good enough."""
-    widest = s.max()
-    band = next((band for band in _BANDS if widest <= band), None)
-    if band is None or (series := _series(exact, p, band)) is None:
-        return None
+def interpolated(exact: Exact, p: float, s: Array, t: Array) -> Array:
+    """`exact(p, s, t)` for flat arrays with s >= 0 and |t| <= 1, and NaN wherever no polynomial is good enough."""
+    values, rest = np.full((2, len(s)), math.nan), np.arange(len(s))
+    for band in _BANDS:
+        inside = s <= band
+        count = np.count_nonzero(inside)
+        if count < len(s) / 2 and band < max(_BANDS):  # the next band serves these too
+            continue
+        if count and (series := _series(exact, p, band)) is not None:
+            if count == values.shape[1]:
+                return _evaluated(series, s / band, t)
+            values[:, rest[inside]] = _evaluated(series, s[inside] / band, t[inside])
+            s, t, rest = s[~inside], t[~inside], rest[~inside]
+    return values
+
+
+def _evaluated(series: Array, s: Array, t: Array) -> Array:
     ends, along_t, along_s = series.shape
-    rows = series.reshape(-1, along_s) @ _basis(s * (2 / band) - 1, along_s)
+    matrix, basis = series.reshape(-1, along_s), _basis(2 * s - 1, along_s)
+    rows, step = np.empty((len(matrix), len(s))), _PRODUCT // matrix.size
+    for start in range(0, len(s), step):
+        np.matmul(matrix, basis[:, start : start + step], out=rows[:, start : start + step])
     return np.einsum("etn,tn->en", rows.reshape(ends, along_t, -1), _basis(t, along_t))
 
 
@@ -48,13 +62,13 @@ def _basis(x: Array, size: int) -> Array:
 
 @lru_cache(maxsize=64)
 def _series(exact: Exact, p: float, band: float) -> Array | None:
-    s_nodes, t_nodes = (chebyshev.chebpts1(size) for size in _NODES)
+    s_nodes, t_nodes = (chebyshev.chebpts1(size) for size in _BANDS[band])
     s, t = np.meshgrid((s_nodes + 1) * band / 2, t_nodes)
-    values = np.reshape(exact(p, s.ravel(), t.ravel()), (-1, *s.shape))
+    values = np.reshape(exact(p, s.ravel(), t.ravel()), (2, *s.shape))
     if not np.isfinite(values).all():
         return None
     to_s, to_t = (np.linalg.inv(chebyshev.chebvander(x, len(x) - 1)) for x in (s_nodes, t_nodes))
     series = to_t @ values @ to_s.T
-    _, along_t, along_s = np.max(np.nonzero(np.abs(series) > _TOLERANCE), axis=1) + 1
-    converged = along_s <= len(s_nodes) - 4 and along_t <= len(t_nodes) - 4
+    _, along_t, along_s = np.max(np.nonzero(np.abs(series) > _TOLERANCE * np.abs(series[:, 0, 0]).max()), axis=1) + 1
+    converged = along_s <= len(s_nodes) - 2 and along_t <= len(t_nodes) - 2
     return np.ascontiguousarray(series[:, :along_t, :along_s]) if converged else None

@@ -1,0 +1,99 @@
+"""Stacks of matrices held by triangular roots, `root.mT @ root`, which keep twice the digits of the product."""
+
+from __future__ import annotations
+
+import math
+from typing import Any
+
+import numpy as np
+
+from exactbayes.numerics.elementwise import Array, Real, quiet
+
+SMALL = 1 << 14  # numbers that are cheap to work on in extended precision, where the processor has it
+
+
+def working_type(size: int) -> Any:
+    return np.longdouble if size <= SMALL else np.float64
+
+
+@quiet
+def triangle(columns: Array) -> Array:
+    """The upper triangular root of `columns[column, ..., row]`, which are used up.
+
+    This is modified Gram-Schmidt: unlike Householder's method, it keeps light rows among heavy ones in any order.
+    """
+    root = np.zeros((len(columns), len(columns), *columns.shape[1:-1]))
+    for at, column in enumerate(columns):
+        dots = np.einsum("k...r,...r->k...", columns[at:], column)
+        squares = dots[0] + (dots[0] == 0)
+        root[at, at:] = dots / np.sqrt(squares)
+        columns[at + 1 :] -= (dots[1:] / squares)[..., None] * column
+    return root.transpose(*range(2, root.ndim), 0, 1)
+
+
+def stacked(*blocks: Array) -> Array:
+    """The root of all the rows of some matrices together."""
+    batch = np.broadcast_shapes(*(block.shape[:-2] for block in blocks))
+    shape = (blocks[0].shape[-1], *batch, sum(block.shape[-2] for block in blocks))
+    columns, start = np.empty(shape, working_type(math.prod(shape))), 0
+    for block in blocks:
+        columns.transpose(*range(1, len(shape)), 0)[..., start : (start := start + block.shape[-2]), :] = block
+    return triangle(columns)
+
+
+def beside(matrix: Array, column: Array) -> Array:
+    """A matrix with one more column."""
+    both = np.empty((*np.broadcast_shapes(matrix.shape[:-1], column.shape), matrix.shape[-1] + 1))
+    both[..., :-1], both[..., -1] = matrix, column
+    return both
+
+
+@quiet
+def cholesky(products: Array) -> Array:
+    """The upper root of symmetric matrices. A row is zero where nothing is left of its column."""
+    root = np.zeros_like(products)
+    for at in range(products.shape[-1]):
+        rest = products[..., at, at:] - np.vecmat(root[..., :at, at], root[..., :at, at:])
+        root[..., at, at:] = np.where(rest[..., :1] > 0, rest / np.sqrt(rest[..., :1]), 0.0)
+    return root
+
+
+@quiet
+def solved(root: Array, right: Array) -> Array:
+    """The matrix x with `root @ x = right`, for an upper root. It is not finite where that is singular."""
+    x = right + np.zeros((*root.shape[:-1], 1))
+    for at in reversed(range(root.shape[-1])):
+        x[..., at, :] /= root[..., at, at, None]
+        x[..., :at, :] -= root[..., :at, at, None] * x[..., at, None, :]
+    return x
+
+
+def inverse(root: Array) -> Array:
+    """Of an upper or a lower root."""
+    identity = np.eye(root.shape[-1])
+    is_upper = not (np.abs(root) > 0)[..., np.tri(len(identity), k=-1, dtype=bool)].any()
+    return solved(root, identity) if is_upper else solved(root.mT, identity).mT
+
+
+def diagonal(matrix: Array) -> Array:
+    return matrix.diagonal(axis1=-2, axis2=-1)
+
+
+def lengths(matrix: Array) -> Array:
+    """Of the columns."""
+    return np.sqrt(np.einsum("...ij,...ij->...j", matrix, matrix))
+
+
+@quiet
+def log_determinant(root: Array) -> Real:
+    return np.log(diagonal(root)).sum(axis=-1)
+
+
+@quiet
+def condition_number(sizes: Array, inverted: Array) -> Real:
+    """How many times larger a column is than the part of it that the others leave unexplained, at worst.
+
+    `inverted` is the inverse of the columns' root. A solution carries about this many rounding errors.
+    """
+    worst = (sizes * lengths(inverted.mT)).max(axis=-1, initial=1.0)
+    return np.where(worst == worst, worst, math.inf)
