@@ -4,11 +4,14 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import partial, reduce
 from typing import NamedTuple
 
-from exactbayes.numerics.elementwise import Real, share
+from exactbayes.numerics.elementwise import Real, share, some, where
 from exactbayes.statistics.grouping import APART, Grouping
 from exactbayes.statistics.terms import Column, Term
+
+LOPSIDED = 0.999  # of the weight: past it, a mean reached from the lighter part would lose digits
 
 
 class Spread(NamedTuple):
@@ -30,22 +33,37 @@ class Spread(NamedTuple):
 
     @staticmethod
     def combine(parts: Sequence[Spread], by: Grouping) -> Spread:
-        weight = sum(by.sum(part.weight) for part in parts)
-        pivot = share(sum(by.sum(part.pivot, part.weight) for part in parts), weight)
-        gaps = [part.minus(by.spread(pivot)) for part in parts]
-        offset = share(sum(by.sum(gap, part.weight) for part, gap in zip(parts, gaps, strict=True)), weight)
-        squares = cubes = 0.0
-        for part, gap in zip(parts, gaps, strict=True):
-            gap = gap - by.spread(offset)
-            moved = APART.sum(gap * gap, part.weight)
-            squares = squares + by.sum(part.squares) + by.sum(moved)
-            cubes = cubes + by.sum(part.cubes) + by.sum(gap, moved + 3 * part.squares)
-        return Spread(weight, pivot, offset, squares, cubes)
+        merged = reduce(Spread._plus, parts)
+        return merged if by is APART else merged._gathered(by)
+
+    def _plus(self, other: Spread) -> Spread:
+        """Chan's formula, about this part's mean unless the other is far heavier."""
+        weight = self.weight + other.weight
+        pull = share(other.weight, weight)
+        if some(swap := pull > LOPSIDED):
+            heavy, light = (Spread(*map(partial(where, swap), *pair)) for pair in ((other, self), (self, other)))
+            return heavy._plus(light)
+        pivot = self.mean
+        offset = self.minus(pivot)
+        gap = other.minus(pivot) - offset
+        step = gap * pull
+        moved = gap * (step * self.weight)
+        within = self.squares + other.squares
+        lean = moved * (gap - 2 * step) + 3 * (gap * other.squares - step * within)
+        return Spread(weight, pivot, offset + step, within + moved, self.cubes + other.cubes + lean)
+
+    def _gathered(self, by: Grouping) -> Spread:
+        weight = by.sum(self.weight)
+        pivot = share(by.sum(self.pivot, self.weight), weight)
+        gap = self.minus(by.spread(pivot))
+        offset = share(by.sum(gap, self.weight), weight)
+        gap = gap - by.spread(offset)
+        moved = APART.sum(gap * gap, self.weight)
+        cubes = by.sum(self.cubes) + by.sum(gap, moved + 3 * self.squares)
+        return Spread(weight, pivot, offset, by.sum(self.squares) + by.sum(moved), cubes)
 
     def scaled(self, factor: Real) -> Spread:
-        return Spread(
-            self.weight * factor, self.pivot, self.offset, self.squares * factor, self.cubes * factor
-        )
+        return Spread(self.weight * factor, self.pivot, self.offset, self.squares * factor, self.cubes * factor)
 
 
 @dataclass(slots=True)
