@@ -202,6 +202,13 @@ class Model(Generic[P]):
         """The priors other than the default that are often used for want of knowledge, by name."""
         return {}
 
+    def weak_prior(self, stats: Stats, runs: Stats | None = None) -> Law:
+        """A proper prior in the data's own units: as wide as they are, and worth one observation or less.
+
+        `runs` holds the statistics of many short runs of neighbouring rows, which show the noise without any drift.
+        """
+        return self.default_prior()
+
     def dispersion(self, stats: Stats) -> tuple[Real, Real] | None:
         """A chi-squared statistic of how much the rows vary, and its degrees of freedom."""
         return None

@@ -10,15 +10,13 @@ from exactbayes.distributions import Gamma, InverseGamma, Mixture, as_law
 from exactbayes.distributions.gamma import HALF_LINE
 from exactbayes.distributions.spelling import parse
 from exactbayes.inference import Constant, Model
-from exactbayes.models.families.rate import RateModel
+from exactbayes.models.families.rate import RateModel, weak_gamma
 from exactbayes.numerics.elementwise import Real, divide, log, patch, sqrt, where
 from exactbayes.numerics.points import Points
 from exactbayes.numerics.special import deviance, log_gamma_evidence, log_gamma_moment
 from exactbayes.statistics import Stats
 
-ON_SCALE = Constant(
-    "on_scale", "Estimate the scale, 1 / rate. An InverseGamma prior implies it.", kind="switch"
-)
+ON_SCALE = Constant("on_scale", "Estimate the scale, 1 / rate. An InverseGamma prior implies it.", kind="switch")
 
 
 class DecayModel(RateModel):
@@ -54,6 +52,10 @@ class ScaleModel(Model[InverseGamma]):
 
     def default_prior(self) -> InverseGamma:
         return InverseGamma.improper(shape=0, scale=0)
+
+    def weak_prior(self, stats: Stats, runs: Stats | None = None) -> InverseGamma:
+        of_rate = weak_gamma(stats.events, stats.exposure)
+        return InverseGamma.unchecked(shape=of_rate.shape, scale=of_rate.rate)
 
     def log_constant(self, stats: Stats) -> Real:
         return stats.log_base + _log_peak(stats)

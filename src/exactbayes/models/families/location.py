@@ -23,6 +23,10 @@ class LocationModel(Model[Normal]):
     def default_prior(self) -> Normal:
         return Normal.improper(mu=0, sigma=math.inf)
 
+    def weak_prior(self, stats: Stats, runs: Stats | None = None) -> Normal:
+        squares = stats.spread.squares + self.size(stats) * self.sigma * self.sigma
+        return Normal.unchecked(mu=stats.spread.mean, sigma=sqrt(divide(squares, stats.spread.weight)))
+
     def _precision(self, stats: Stats) -> Real:
         return stats.spread.weight / self.sigma / self.sigma
 
@@ -60,6 +64,4 @@ class LocationModel(Model[Normal]):
 def weighted_mean(mu: Real, prior_weight: Real, data: Spread, data_weight: Real) -> Real:
     """The mean of a prior's centre and the data's, reached from the heavier so that its digits survive."""
     pull = share(data.minus(mu), prior_weight + data_weight)
-    return where(
-        data_weight > prior_weight, data.pivot + (data.offset - pull * prior_weight), mu + pull * data_weight
-    )
+    return where(data_weight > prior_weight, data.pivot + (data.offset - pull * prior_weight), mu + pull * data_weight)

@@ -2,17 +2,22 @@
 
 from __future__ import annotations
 
+import math
 from typing import Any
+
+import numpy as np
 
 from exactbayes.distributions import Law, NormalInverseGamma
 from exactbayes.distributions.batch import finite, positive
 from exactbayes.errors import UsageError
 from exactbayes.inference import Model
 from exactbayes.models.families.location import weighted_mean
-from exactbayes.numerics.elementwise import Real, divide, log, log1p, share, sqrt
+from exactbayes.numerics.elementwise import Real, divide, log, log1p, share, sqrt, where
 from exactbayes.numerics.lookup import looked_up
 from exactbayes.numerics.special import LOG_TWO_PI, log_gamma_moment
 from exactbayes.statistics import Stats
+
+WEAK_COUNT = 0.1  # observations
 
 
 class LocationScaleModel(Model[NormalInverseGamma]):
@@ -35,6 +40,16 @@ class LocationScaleModel(Model[NormalInverseGamma]):
         if worth is None or sd is not None:
             raise UsageError("while the variance is unknown, give the mean's worth in observations, not its sd")
         return NormalInverseGamma.improper(mu=finite("mean", mean), count=positive("worth", worth), shape=-0.5, scale=0)
+
+    def weak_prior(self, stats: Stats, runs: Stats | None = None) -> NormalInverseGamma:
+        """The variance is near that of the noise, and the mean lies within a few times the data's whole spread."""
+        data = stats.spread
+        variance = share(data.squares, data.weight)
+        variance = where(variance > 0, variance, where(data.mean != 0, data.mean * data.mean, 1.0))
+        noise = variance if runs is None else typical_variance(runs.spread.squares, runs.spread.weight - 1, variance)
+        return NormalInverseGamma.unchecked(
+            mu=data.mean, count=WEAK_COUNT * noise / variance, shape=0.5, scale=noise / 2
+        )
 
     def size(self, stats: Stats) -> Real:
         return stats.spread.weight
@@ -70,6 +85,13 @@ class LocationScaleModel(Model[NormalInverseGamma]):
 
     def conjugate_worth(self, prior: NormalInverseGamma) -> Real:
         return prior.count
+
+
+def typical_variance(squares: Real, freedom: Real, most: float) -> float:
+    """The median over the runs that vary, so that neither jumps nor outliers inflate it."""
+    variances = np.atleast_1d(divide(squares, freedom))
+    varying = variances[(variances > 0) & (variances < math.inf)]
+    return min(float(np.median(varying)), most) if len(varying) else most
 
 
 def _log_perfect_fit(n: Real, count: Real, shape: Real, scale: Real) -> Real:

@@ -21,6 +21,9 @@ class RateModel(Model[Gamma]):
         shapes = {"flat": 1, "1 / sqrt(rate)": 0.5, "1 / rate": 0}
         return {name: Gamma.improper(shape=shape, rate=0) for name, shape in shapes.items()}
 
+    def weak_prior(self, stats: Stats, runs: Stats | None = None) -> Gamma:
+        return weak_gamma(stats.events, stats.exposure)
+
     def log_kernel(self, value: Real, stats: Stats) -> Real:
         return -deviance(stats.events, stats.exposure * value)
 
@@ -35,3 +38,8 @@ class RateModel(Model[Gamma]):
 
     def conjugate_evidence(self, prior: Gamma, stats: Stats) -> Real:
         return log_gamma_evidence(prior.shape, prior.rate, stats.events, stats.exposure)
+
+
+def weak_gamma(events: Real, exposure: Real) -> Gamma:
+    """Half an event, at the rate that the data show."""
+    return Gamma.unchecked(shape=0.5, rate=0.5 * exposure / (events + 0.5))
