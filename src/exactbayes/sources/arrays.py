@@ -49,7 +49,7 @@ class Arrays:
         if (keep := _checked(request, columns, 0)) is not None:
             columns = _each_array(columns, lambda column: column[keep])
         skipped = 0 if keep is None else int((~keep).sum())
-        return Rows(_each_array(columns, _copy), places if keep is None else places[keep], skipped)
+        return Rows(_each_array(columns, _copy), places, places if keep is None else places[keep], skipped)
 
     def levels(self, request: Request, wanted: Input) -> tuple[Any, ...]:
         given = request.given[wanted.name]

@@ -6,7 +6,7 @@ from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from typing import Any, NamedTuple, Protocol
 
-from exactbayes.numerics.elementwise import Real
+from exactbayes.numerics.elementwise import Array, Real
 from exactbayes.sources.origins import Origin
 from exactbayes.statistics import Groups, Input, Stats, Terms
 
@@ -46,9 +46,14 @@ class Rows(NamedTuple):
     """Checked rows in memory and in order, for work that needs more than statistics."""
 
     columns: dict[str, Real]  # by input's name, the weights too; a tuple of columns for an input of many
-    times: Any  # the values of the time column, or else each row's position in the source from 0
+    timeline: Array  # of every row, blank or not: its time, or else its position in the source from 0
+    places: Array  # of the usable rows in the timeline
     skipped: int = 0
     notes: tuple[str, ...] = ()
+
+    @property
+    def times(self) -> Array:
+        return self.timeline[self.places]
 
 
 class Reduction(NamedTuple):

@@ -28,7 +28,7 @@ def usable_rows(selection: Selection) -> Rows:
     notes = selection.notes()
     data, undated = _in_order(selection)
     rows = selection.on_arrays(ARRAYS.rows, data)
-    return Rows(rows.columns, data.get(TIME, data.get(POSITION))[rows.times], rows.skipped + undated, notes)  # type: ignore[index]
+    return rows._replace(timeline=data[TIME if TIME in data else POSITION], skipped=rows.skipped + undated, notes=notes)
 
 
 def _fetched(selection: Selection, more: list[str]) -> dict[str, Any]:
