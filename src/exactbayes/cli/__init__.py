@@ -18,6 +18,7 @@ VERBS = {  # each verb's module
     "show": "state",
     "predict": "state",
     "compare": "compare",
+    "changepoints": "changepoints",
     "prior": "prior",
     "plan": "plan",
     "models": "models",

@@ -1,0 +1,107 @@
+"""Notice a change as the data arrive."""
+
+from __future__ import annotations
+
+import threading
+from typing import Any
+
+from exactbayes.analysis.changes.forward import BEGINNING, MAX_STARTS, Rules, Starts
+from exactbayes.analysis.changes.many import forward, stretches
+from exactbayes.analysis.changes.segments import stacked, taken
+from exactbayes.analysis.changes.series import read_series, require_closed_form, with_proper_prior
+from exactbayes.distributions.batch import whole
+from exactbayes.inference import Model, Posterior
+from exactbayes.numerics.elementwise import every
+from exactbayes.sources import Reduction
+from exactbayes.statistics import Stats
+
+WARM_UP = 32  # rows from which a weak prior is scaled, where the model's is improper
+
+
+class ChangeMonitor:
+    """The online form of `changepoints`: how likely a recent change is, given the data so far.
+
+    Its memory and its time a row are bounded. It may be shared between threads, and pickled.
+
+    >>> import exactbayes as xb
+    >>> monitor = xb.ChangeMonitor(xb.PoissonModel(prior=xb.Gamma(1, rate=0.2)), expected_length=100)
+    >>> monitor.observe([2, 1, 3, 2, 2, 1, 2, 3])
+    >>> monitor.prob_changed(within=3) < 0.02
+    True
+    >>> monitor.observe([11, 9])
+    >>> monitor.prob_changed(within=3) > 0.9
+    True
+    """
+
+    def __init__(self, model: Model[Any], *, expected_length: float, max_starts: int = MAX_STARTS) -> None:
+        require_closed_form(model)
+        self._given, self._rules, self._starts = model, Rules.of(model, expected_length, max_starts), BEGINNING
+        self._early: Stats | None = None  # the rows so far, until the weak prior is settled
+        self._lock = threading.Lock()
+
+    def observe(self, data: Any = None, **inputs: Any) -> None:
+        """Take one row or a batch, given as to `model.update`. Missing values are skipped; a bad one changes nothing."""
+        with self._lock:
+            series = read_series(self._given, data, inputs)
+            if not series.length:
+                return
+            rules, starts, rows, length, early = self._rules, self._starts, series.stats, series.length, None
+            if self.n == 0 or self._early is not None:  # the prior may still move, so begin again
+                if self._early is not None:
+                    rows, length = stacked([self._early, rows], [self.n, length]), self.n + length
+                model = with_proper_prior(series.model, taken(rows, slice(WARM_UP)), min(length, WARM_UP))
+                rules, starts = rules._replace(model=model), BEGINNING
+                early = rows if length < WARM_UP and not every(series.model.prior.proper) else None
+            for stretch in stretches(length):
+                starts, _ = forward(rules, starts, rows, stretch)
+            self._given, self._rules, self._starts, self._early = series.model, rules, starts, early
+
+    @property
+    def n(self) -> int:
+        """The rows used."""
+        return int(self._starts.rows[-1])
+
+    @property
+    def model(self) -> Model[Any]:
+        """With the prior in use."""
+        return self._rules.model
+
+    @property
+    def pruned(self) -> float:
+        """The share of the posterior that has been dropped to bound the work."""
+        return self._starts.pruned
+
+    @property
+    def start(self) -> int:
+        """The most probable first row of the current segment, counting the rows used from 0."""
+        starts = self._starts
+        return int(starts.rows[_likeliest(starts)])
+
+    def prob_changed(self, within: int) -> float:
+        """The probability that a new segment started at one of the last `within` rows."""
+        starts = self._starts
+        is_recent = starts.rows[:-1] >= max(starts.rows[-1] - whole("within", within), 1)
+        return min(float(starts.shares[is_recent].sum()), 1.0)
+
+    def posterior(self) -> Posterior:
+        """The posterior of the current segment, if it began at `start`."""
+        with self._lock:
+            starts, model = self._starts, self.model
+        if starts.stats is None:
+            return model.update()
+        at = _likeliest(starts)
+        return Posterior(model, Reduction(starts.stats[at], None, int(starts.rows[-1] - starts.rows[at]), 0))
+
+    def __repr__(self) -> str:
+        return f"<ChangeMonitor of {self.model!r}: {self.n:,} rows, most probably unchanged since row {self.start:,}>"
+
+    def __getstate__(self) -> dict[str, Any]:
+        with self._lock:
+            return {name: value for name, value in vars(self).items() if name != "_lock"}
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        vars(self).update(state, _lock=threading.Lock())
+
+
+def _likeliest(starts: Starts) -> int:
+    return 0 if starts.stats is None else int(starts.shares.argmax())
