@@ -34,7 +34,9 @@ def read_times(values: Any, day_first: bool | None) -> Array:
     try:
         times = _read(texts, day_first)
     except BadValueError as error:
-        raise BadValueError("time", error.value, error.rule, int(np.argmax(codes == texts.index(error.value)))) from None
+        raise BadValueError(
+            "time", error.value, error.rule, int(np.argmax(codes == texts.index(error.value)))
+        ) from None
     blank = np.datetime64("NaT") if times.dtype.kind == "M" else np.nan
     return (np.append(times, blank) if codes.min(initial=0) == MISSING else times)[codes]
 

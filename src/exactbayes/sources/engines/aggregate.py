@@ -9,7 +9,7 @@ import narwhals as nw
 import numpy as np
 
 from exactbayes.numerics.elementwise import quiet
-from exactbayes.sources.engines.fetch import Frame, fetch
+from exactbayes.sources.engines.fetch import ONE, Frame, fetch
 from exactbayes.sources.engines.forms import form
 from exactbayes.sources.engines.query import USED, WEIGHT, Cells, Expressions, Query, Total
 from exactbayes.sources.engines.selection import SAMPLE, Selection
@@ -47,7 +47,7 @@ def _checked_rows(selection: Selection, keys: list[str]) -> tuple[Frame, dict[st
     """The labels, the marks BAD and USED, and the inputs, which are null wherever a row is not used."""
     values = {f"{name}_{at}": v for name, columns in selection.values.items() for at, v in enumerate(columns)}
     rows = selection.frame.lazy().with_columns(nw.when(selection.is_bad()).then(1.0).alias(BAD))
-    used = nw.when(selection.is_complete() & nw.col(BAD).is_null()).then(1.0)
+    used = nw.when(selection.is_complete() & nw.col(BAD).is_null()).then(ONE)
     rows = rows.select(*keys, BAD, used.alias(USED), **values)
     inputs: dict[str, Any] = dict(selection.constants)
     for wanted in selection.varying:

@@ -10,11 +10,12 @@ import numpy as np
 from exactbayes.errors import DataError
 from exactbayes.numerics.elementwise import Array
 from exactbayes.sources.values import as_array
-from exactbayes.statistics import Factorized
+from exactbayes.statistics import Factorized, factorize
 from exactbayes.statistics.labels import MISSING
 
 Frame: TypeAlias = Any  # a Narwhals frame, eager or lazy
 TEXT = (nw.String, nw.Categorical, nw.Enum, nw.Object)
+ONE = nw.lit(1).cast(nw.Float64)  # a double on every engine
 
 
 class EngineError(DataError):
@@ -29,6 +30,8 @@ def fetch(frame: Frame) -> dict[str, Array]:
             enums = [nw.col(key).cast(nw.String) for key, dtype in schema.items() if dtype == nw.Enum]
             found = (frame.with_columns(enums) if enums else frame).to_native().fetchnumpy()
             return {key: _in_unit(_unmasked(found[key]), dtype) for key, dtype in schema.items()}
+        if frame.implementation.is_ibis():  # PostgreSQL takes 1.0 for a decimal, where Ibis expects a double
+            frame = frame.with_columns(nw.col(k) * ONE for k, dtype in schema.items() if dtype == nw.Float64)
         frame = frame.collect() if isinstance(frame, nw.LazyFrame) else frame
     except Exception as error:  # engines share no base class
         raise EngineError(f"the table could not be read: {first_line(error)}") from error
@@ -53,6 +56,8 @@ def _array(series: nw.Series[Any]) -> Array:
     dtype = series.dtype
     if dtype == nw.Decimal:
         return series.cast(nw.Float64).to_numpy()
+    if dtype in TEXT and series.implementation.is_pandas():  # which Narwhals would pad to one width
+        return series.to_native().to_numpy(dtype=object, na_value=None)
     values = series.to_numpy()
     widened = dtype.is_integer() and values.dtype.kind == "f" and (np.abs(values) >= 2**53).any()
     return np.array(series.to_list(), dtype=object) if widened else values
@@ -77,8 +82,11 @@ def _encode_pandas(series: nw.Series[Any]) -> Factorized:
 
 def _encode_arrow(series: nw.Series[Any]) -> Factorized:
     encoded = series.to_native().dictionary_encode().combine_chunks()
-    distinct = encoded.dictionary.cast("large_string")
+    indices, distinct = encoded.indices, encoded.dictionary.cast("large_string")
+    codes = (indices.cast("int64").fill_null(MISSING) if indices.null_count else indices).to_numpy()
+    if series.dtype != nw.String:  # a dictionary that came with the data may hold labels that no row has
+        present, codes = factorize(codes)
+        distinct = distinct.take(np.ma.masked_equal(present, MISSING))
     order = nw.dependencies.get_pyarrow().compute.sort_indices(distinct).to_numpy()
-    codes = encoded.indices.cast("int64").fill_null(MISSING).to_numpy()
     in_order = Factorized.of(distinct.take(order).to_numpy(zero_copy_only=False), np.argsort(order))
     return Factorized(in_order.labels, np.append(in_order.codes, MISSING)[codes])

@@ -94,8 +94,7 @@ def _misfit(count: nw.Expr, size: nw.Expr, query: Query) -> Callable[[Cells, Arr
     """One column of counts: its total, and its deviance and squares about each group's own rate."""
     near, pivot = query.pivot(count, size)
     expected = size * near.clip(lower_bound=LEAST_RATE)
-    ratio, gap = expected / count, count - expected
-    lost = nw.when(count > 0).then(count * (ratio - 1 - ratio.log())).otherwise(expected)
+    gap, lost = count - expected, nw.when(count > 0).then(_deviance(count, expected)).otherwise(expected)
     totals = [query.sum(x) for x in (count, lost, nw.when(size > 0).then(gap * gap / size))]
 
     def finish(cells: Cells, sizes: Array) -> tuple[Array, ...]:
@@ -106,6 +105,15 @@ def _misfit(count: nw.Expr, size: nw.Expr, query: Query) -> Callable[[Cells, Arr
         return seen, deviances, np.maximum(squares - share((seen - foreseen) ** 2, sizes), 0.0) * varies
 
     return finish
+
+
+def _deviance(count: nw.Expr, expected: nw.Expr) -> nw.Expr:
+    """Near its zero, by Loader's series: PostgreSQL's log is right to only 15 places."""
+    gap, ratio = count - expected, expected / count
+    lean = gap / (count + expected)
+    square = lean * lean
+    series = gap * lean + 2 * count * lean * square * (1 / 3 + square * (1 / 5 + square / 7))
+    return nw.when(square < 1e-4).then(series).otherwise(count * (ratio - 1 - ratio.log()))
 
 
 def _log_poisson_peak(count: nw.Expr) -> nw.Expr:

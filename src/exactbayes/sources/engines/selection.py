@@ -18,7 +18,7 @@ from exactbayes.numerics import elementwise
 from exactbayes.sources.arrays import ARRAYS
 from exactbayes.sources.engines import where
 from exactbayes.sources.engines.fetch import Frame, fetch
-from exactbayes.sources.engines.table import POSITION, UNREADABLE, BadRowError, Column, Table, distinct
+from exactbayes.sources.engines.table import POSITION, UNREADABLE, Column, Table, distinct
 from exactbayes.sources.request import Request
 from exactbayes.sources.values import BadValueError, check_number, is_named, meanings
 from exactbayes.statistics import OUTCOME, Input, Term
@@ -72,8 +72,8 @@ class Selection:
         inputs = [self.key(wanted, column) for wanted in self.varying for column in self.columns(wanted)]
         return list(dict.fromkeys([*(column.key for column in self.by), *inputs]))
 
-    def on_arrays(self, work: Callable[[Request], T], data: Mapping[str, Any]) -> T:
-        """Run the array source on fetched `keys`. Its errors come out in the table's words."""
+    def for_arrays(self, data: Mapping[str, Any]) -> Request:
+        """The request with fetched `keys` in place of the columns' names."""
         given: dict[str, Any] = dict(self.constants)
         for wanted in self.varying:
             columns = self.columns(wanted)
@@ -85,20 +85,25 @@ class Selection:
             length = len(next(iter(data.values())))
             given = {name: np.full(length, value) for name, value in given.items()}
         by = {column.name: self.table.labels(column, data[column.key]) for column in self.by}
+        return self.request._replace(given=given, by=by or None)
+
+    def on_arrays(self, work: Callable[[Request], T], data: Mapping[str, Any]) -> T:
+        """Run the array source on fetched rows. Its errors come out in the table's words."""
+        request = self.for_arrays(data)
         try:
-            return work(self.request._replace(given=given, by=by or None))
+            return work(request)
         except BadValueError as error:
-            raise self._explained(error, given, data) from None
+            raise self._explained(error, request.given, data) from None
 
     def _explained(self, error: BadValueError, given: Mapping[str, Any], data: Mapping[str, Any]) -> DataError:
         wanted = next(wanted for wanted in self.request.inputs if wanted.name == error.name)
         if error.index is None or wanted not in self.varying:
-            return BadRowError(f"{error.name} is {error.shown}, but it must be {error.rule}")
+            return DataError(f"{error.name} is {error.shown}, but it must be {error.rule}")
         at = list(given[wanted.name][error.index]).index(error.value) if wanted.many else 0
         position = int(data[POSITION][error.index]) if POSITION in data else None
         if position is None and self.table.in_memory:
             position = error.index
-        return BadRowError(self.table.explain(self.columns(wanted)[at], error, position))
+        return DataError(self.table.explain(self.columns(wanted)[at], error, position))
 
     def raise_first_fault(self) -> NoReturn:
         """Have the engine find a row that breaks a rule, and the array source say which."""

@@ -18,16 +18,12 @@ from exactbayes.statistics import Factorized, factorize
 from exactbayes.statistics.labels import choices, label_text
 
 POSITION = "position"  # of a row in its source, from 0
-NUMERAL = r"^[+-]?([0-9]+\.?[0-9]*|\.[0-9]+)([eE][+-]?[0-9]+)?$"
+NUMERAL = r"^[+-]?(?:[0-9]+\.?[0-9]*|\.[0-9]+)(?:[eE][+-]?[0-9]+)?$"
 UNREADABLE = math.inf  # stands for text that is no number, since no input allows it
 
 
 class UnknownColumnError(DataError):
     """A table lacks a column that was asked for."""
-
-
-class BadRowError(DataError):
-    """A value in a table breaks an input's rule."""
 
 
 class Need(NamedTuple):

@@ -2,8 +2,6 @@
 
 from __future__ import annotations
 
-from functools import partial
-
 import narwhals as nw
 import numpy as np
 
@@ -11,8 +9,8 @@ from exactbayes.numerics.elementwise import Array
 from exactbayes.sources.arrays import ARRAYS
 from exactbayes.sources.engines.fetch import Frame, fetch
 from exactbayes.sources.engines.selection import SAMPLE, Selection
-from exactbayes.sources.engines.table import BadRowError
 from exactbayes.sources.request import Reduction, Request
+from exactbayes.sources.values import BadValueError
 from exactbayes.statistics.inputs import WEIGHTS
 from exactbayes.statistics.labels import MISSING
 
@@ -32,8 +30,8 @@ def tally(selection: Selection) -> Reduction | None:
     if len(cells["len"]) == MOST_CELLS and not is_bounded:
         return None
     try:
-        return selection.on_arrays(partial(_weighted, cells["len"].astype(np.float64)), cells)
-    except BadRowError:  # which knows the cell, but not the row
+        return _weighted(selection.for_arrays(cells), cells["len"].astype(np.float64))
+    except BadValueError:  # which knows the cell, but not the row
         selection.raise_first_fault()
 
 
@@ -50,7 +48,7 @@ def sorted_by_labels(cells: Frame, selection: Selection, keys: list[str]) -> Fra
     return cells.sort(keys) if keys else cells
 
 
-def _weighted(frequencies: Array, request: Request) -> Reduction:
+def _weighted(request: Request, frequencies: Array) -> Reduction:
     weights = frequencies * request.given.get(WEIGHTS.name, 1.0)
     inputs = (*(wanted for wanted in request.inputs if wanted.name != WEIGHTS.name), WEIGHTS)
     request = request._replace(inputs=inputs, given={**request.given, WEIGHTS.name: weights})

@@ -82,7 +82,9 @@ def _one_spelling(selection: Selection, column: Column) -> nw.Expr:
     spellings, alike = distinct(selection.frame, text), defaultdict(list)
     for spelling, code in zip(spellings, selection.table.labels(column, spellings).codes, strict=True):
         alike[code].append(spelling)
-    return nw.coalesce(*(nw.when(text.is_in(same)).then(nw.lit(min(same))) for same in alike.values() if same[1:]), text)
+    return nw.coalesce(
+        *(nw.when(text.is_in(same)).then(nw.lit(min(same))) for same in alike.values() if same[1:]), text
+    )
 
 
 def _census(units: nw.LazyFrame) -> dict[str, int]:  # type: ignore[type-arg]

@@ -67,7 +67,7 @@ def tests_in(node: Junction | Test) -> list[Test]:
 class _Parser:
     def __init__(self, text: str) -> None:
         if not isinstance(text, str):
-            raise UsageError(f"where must be text such as \"age > 30\", but it is a {type(text).__name__}")
+            raise UsageError(f'where must be text such as "age > 30", but it is a {type(text).__name__}')
         self.text, self.at, self.depth = text.rstrip(), 0, 0
 
     def parse(self) -> Junction | Test:

@@ -78,7 +78,13 @@ def scan_delimited(path: Path, name: str, reading: Reading, line_word: str = "on
 
     rows = sample[: len(sample) - closing]
     is_bare = not "".join(tail[len(tail) - closing :]).strip("\r\n") and (width > 1 or not closing)
-    if layout.top == 0 and layout.body <= 1 and is_bare and width == len(layout.names) and not raw_head[0].startswith('\ufeff"'):
+    if (
+        layout.top == 0
+        and layout.body <= 1
+        and is_bare
+        and width == len(layout.names)
+        and not raw_head[0].startswith('\ufeff"')
+    ):
         body = Body(path, layout.separator, width, 0, header=bool(layout.body))
     else:
         body = Body(_cut(path, start, stop, reading), layout.separator, width, layout.body)
@@ -166,7 +172,9 @@ class _Marks:
         if self.layout.separator == ",":
             return "," if elsewhere == "," else "."
         if not self.is_whole:
-            marked = f"SELECT DISTINCT f{at} FROM {self.body.reader()} WHERE contains(f{at}, '.') OR contains(f{at}, ',')"
+            marked = (
+                f"SELECT DISTINCT f{at} FROM {self.body.reader()} WHERE contains(f{at}, '.') OR contains(f{at}, ',')"
+            )
             own = [text for (text,) in self.reading.connection.sql(f"{marked} LIMIT 2000").fetchall()]
         unsure = [text for text in own if ("." in text or "," in text) and marks_of(text)]
         if mark := proven_mark(own) or elsewhere or self._by_custom(need, unsure):

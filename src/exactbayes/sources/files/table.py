@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import re
 from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from typing import Any
 
@@ -18,7 +19,7 @@ from exactbayes.sources.files.scan import Reading, Scan
 from exactbayes.sources.values import BadValueError
 from exactbayes.statistics import Factorized
 
-INTEGER = re.compile(r"0|-?[1-9][0-9]{0,17}")
+INTEGER = re.compile(r"0|-?[1-9][0-9]{0,18}")
 
 
 @dataclass(frozen=True)
@@ -34,7 +35,9 @@ class FileTable(Table):
         keys = {wanted: f"c{at}" for at, wanted in enumerate(first.names)}
         parsed = {wanted: f"{key}_number" for wanted, key in keys.items() if any(wanted in s.numbers for s in scans)}
         rows = " UNION ALL ".join(_select(scan, at, keys, parsed) for at, scan in enumerate(scans))
-        frame = nw.from_native(reading.connection.sql(f"SELECT *, row_number() OVER () - 1 AS {POSITION} FROM ({rows})"))
+        frame = nw.from_native(
+            reading.connection.sql(f"SELECT *, row_number() OVER () - 1 AS {POSITION} FROM ({rows})")
+        )
         schema = frame.collect_schema()
         columns = {name: Column(first.names[name], key, schema[key], parsed.get(name)) for name, key in keys.items()}
         notes = tuple(note for scan in scans for note in scan.notes)
@@ -47,7 +50,8 @@ class FileTable(Table):
             return found
         texts = found.labels.tolist()
         if any(scan.is_text for scan in self.scans) and all(map(INTEGER.fullmatch, texts)):
-            return Factorized.of(found.labels.astype(np.int64), found.codes)
+            with suppress(OverflowError):
+                return Factorized.of(found.labels.astype(np.int64), found.codes)
         if self.options.label_case == "keep" or (joined := "".join(texts)) in (joined.lower(), joined.upper()):
             return found
         return found if len(set(map(str.casefold, texts))) == len(texts) else self._one_case(column, found)

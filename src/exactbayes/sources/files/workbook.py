@@ -19,10 +19,10 @@ def scan_workbook(path: Path, name: str, reading: Reading) -> Scan:
     from python_calamine import CalamineError, CalamineWorkbook
 
     try:
-        with path.open("rb") as file, CalamineWorkbook.from_filelike(file, load_merged_cells=True) as book:
+        with path.open("rb") as file, CalamineWorkbook.from_filelike(file) as book:
             sheets, errors = _sheets(book.sheet_names, name, reading.options.sheet), []
             for sheet in sheets:
-                copy = _as_csv(book.get_sheet_by_name(sheet), reading)
+                copy = _as_csv(_loaded(book, sheet), reading)
                 try:
                     scan = scan_delimited(copy, f"{name} (sheet {sheet!r})", reading, "in row")
                 except (UnknownColumnError, EmptyFileError) as error:
@@ -45,6 +45,15 @@ def _sheets(names: list[str], name: str, wanted: str | None) -> list[str]:
     if not found:
         raise DataError(f"{name} has no sheet {wanted!r}; {choices(str(wanted), names)}")
     return found[:1]
+
+
+def _loaded(book: Any, sheet: str) -> Any:
+    from python_calamine import MergedCellsNotSupported
+
+    try:
+        return book.get_sheet_by_name(sheet, load_merged_cells=True)
+    except MergedCellsNotSupported:  # OpenDocument
+        return book.get_sheet_by_name(sheet, load_merged_cells=False)
 
 
 def _as_csv(sheet: Any, reading: Reading) -> Path:

@@ -1,0 +1,80 @@
+"""Tables: each engine beside its own bare group-by.
+
+The rows are simulated. Both sides return the successes, the sum of the counts or the mean of each group; ours has
+also checked every value, and tidied and sorted the labels. The target is to take at most 1.3 times as long.
+"""
+
+import json
+import sys
+
+import duckdb
+import numpy as np
+import polars as pl
+from harness import EXACTBAYES, Process, Race, cached_file
+
+import exactbayes as xb
+
+ROWS = 5_000_000
+TARGET = 1 / 1.3
+MODELS = {  # the model, what it keeps of a group, and the aggregates of the bare query
+    "outcomes": (xb.BernoulliModel(), lambda stats: stats.successes, ["sum", "count"]),
+    "counts": (xb.PoissonModel(), lambda stats: stats.events, ["sum", "count"]),
+    "readings": (xb.NormalModel(), lambda stats: stats.spread.mean, ["mean", "count", "variance"]),
+}
+
+
+def simulated(values, groups, labels):
+    rng = np.random.default_rng(0)
+    draws = {"outcomes": rng.binomial(1, 0.2, ROWS), "counts": rng.poisson(3, ROWS), "readings": rng.normal(5, 1, ROWS)}
+    frame = pl.DataFrame({"g": rng.integers(0, groups, ROWS), "y": draws[values]})
+    return frame if labels == "integer" else frame.with_columns(g="arm " + pl.col("g").cast(pl.String))
+
+
+def engines(frame, path, how):
+    """Each engine's name, its table, and its bare group-by, which returns the first aggregate."""
+    arrow = frame.to_arrow(compat_level=pl.CompatLevel.oldest())
+    pandas, short = arrow.to_pandas(), [name.replace("variance", "var") for name in how]
+    sql = f"SELECT g, {', '.join(f'{name}(y) AS {name}' for name in how)} FROM '{path}' GROUP BY g"
+    of_polars = [getattr(pl.col("y"), name)().alias(name) for name in short]
+    yield "Parquet", path, lambda: duckdb.connect().sql(sql).fetchnumpy()[how[0]]
+    yield "pandas", pandas, lambda: pandas.groupby("g")["y"].agg(short)[how[0]]
+    yield "Polars", frame, lambda: frame.group_by("g").agg(of_polars)[how[0]]
+    yield "PyArrow", arrow, lambda: arrow.group_by("g").aggregate([("y", name) for name in how])[f"y_{how[0]}"]
+
+
+def frame_races(values, groups, labels):
+    model, kept, how = MODELS[values]
+    frame = simulated(values, groups, labels)
+    path = cached_file(f"{values}-{groups}-{labels}.parquet", frame.write_parquet)
+    for name, table, bare in engines(frame, path, how):
+        yield Race(
+            f"{name}, {ROWS:,} {values}, {groups:,} {labels} labels",
+            "its bare group-by",
+            lambda table=table: np.square(kept(model.update(table, y="y", by="g").stats)).sum(),
+            lambda bare=bare: np.square(np.asarray(bare(), dtype=float)).sum(),
+            TARGET,
+        )
+
+
+def csv_race(rows):
+    columns = "i AS user_id, 'arm ' || hash(i) % 4 AS arm, (hash(-i - 1) % 5 = 0)::INT AS converted"
+    path = cached_file(
+        f"visits-{rows}.csv", lambda to: duckdb.sql(f"COPY (SELECT {columns} FROM range({rows}) t(i)) TO '{to}'")
+    )
+    query = f"SELECT (sum(converted) + 1) / (count(*) + 2) FROM '{path}' GROUP BY arm ORDER BY arm"
+    bare = f"import duckdb; duckdb.sql('SET enable_progress_bar = false'); print([x for x, in duckdb.sql({query!r}).fetchall()])"
+    arguments = ["fit", "bernoulli", path, "--y", "converted", "--by", "arm", "--format", "json"]
+    return Race(
+        f"`fit` on a CSV of {rows:,} rows, whole process",
+        "a bare DuckDB query",
+        Process(EXACTBAYES, *arguments, parse=lambda output: [row["mean"] for row in json.loads(output)["table"]]),
+        Process(sys.executable, "-c", bare, parse=json.loads),
+    )
+
+
+def races():
+    yield from map(csv_race, (3_000_000, 30_000_000))
+    for values in MODELS:
+        for groups in (4, 1_000_000):
+            for labels in ("integer", "text"):
+                yield from frame_races(values, groups, labels)

@@ -1,0 +1,272 @@
+"""An ordinary file gives the same answer as a clean one; any other gives a message that settles it."""
+
+import bz2
+import gzip
+import io
+import json
+import os
+import subprocess
+import sys
+import threading
+
+import openpyxl
+import polars as pl
+import pytest
+
+import exactbayes as xb
+from exactbayes.errors import DataError, UsageError
+from exactbayes.sources import open_table
+from exactbayes.sources.files import progress
+
+CLEAN = "arm,won,n\nA,3,10\nB,4,20\nA,5,30\n"
+FILLER = "C,0,1\n" * 40_000  # puts what follows far from either end of a file
+SAME = {
+    "semicolons": CLEAN.replace(",", ";"),
+    "tabs": CLEAN.replace(",", "\t"),
+    "bars": CLEAN.replace(",", "|"),
+    "spaces": "# arm  won n\n" + CLEAN[10:].replace(",", "   "),
+    "padding": CLEAN.replace(",", " , "),
+    "quotes": '"arm","won","n"\n"A","3","10"\n"B",4,20\nA, "5",30\n',
+    "BOM": "\ufeff" + CLEAN,
+    "BOM and quotes": '\ufeff"arm",won,n\r\nA,3,10\r\nB,4,20\r\nA,5,30',
+    "CRLF": CLEAN.replace("\n", "\r\n"),
+    "CR": CLEAN.replace("\n", "\r"),
+    "mixed line ends": CLEAN.replace("\n", "\r\n", 2),
+    "sep line": "sep=;\n" + CLEAN.replace(",", ";"),
+    "titles": 'Results; "final\nExported: today, by hand\n\n# arm, won and n\n' + CLEAN,
+    "padded title": "Results,,\n,,\n" + CLEAN,
+    "header in a comment": "# arm,won,n\n" + CLEAN,
+    "names": CLEAN.replace("arm,won,n", " ARM , Won,N"),
+    "exact name wins": "arm,WON,won,n\nA,0,3,10\nB,0,4,20\nA,0,5,30\n",
+    "empty rows": "arm,won,n\n\nA,3,10\n,,\nB,4,20\n \n,\nA,5,30\n,,\n\n",
+    "bare separators": "arm,won,n\nA,3,10\n,,\nB,4,20\nA,5,30\n",
+    "empty last column": CLEAN.replace("\n", ",\n"),
+    "separator after rows only": CLEAN.replace("0\n", "0,\n"),
+    "comment among rows": CLEAN.replace("B,", "# paused, resumed, twice\nB,"),
+    "line breaks in cells": 'arm,won,n,"a\nnote"\nA,3,10,"x\ny"\nB,4,20,\nA,5,30,"Total\nof it all"\n',
+    "whole floats": "arm,won,n\nA,3.0,1e1\nB,+4,20.00\nA,5,30\n",
+    "gzip": gzip.compress(CLEAN.encode()),
+    "bzip2": bz2.compress(CLEAN.encode()),
+}
+CLOSINGS = ["Total,12,60\n", "\nGrand total:,12,60\n,,\n", "TOTAL,12\n", ",12,60\n", "All arms,12,60\n", "Source: us"]
+
+
+def fit(data, **options):
+    return xb.BinomialModel().update(data, **{"successes": "won", "trials": "n", "by": "arm"} | options)
+
+
+def is_clean(post):
+    return (post.groups, post.dist.a.tolist(), post.dist.b.tolist(), post.skipped) == (["A", "B"], [9, 5], [33, 17], 0)
+
+
+def mean(path, **options):
+    return xb.NormalModel(sigma=1).update(path, y="y", **options).mean()
+
+
+@pytest.mark.parametrize("form", SAME)
+def test_ordinary_files_give_the_same_answer(saved, form):
+    post = fit(saved(SAME[form], "DATA.CSV"))
+    assert is_clean(post)
+    assert not post.notes
+
+
+@pytest.mark.parametrize("closing", CLOSINGS)
+def test_closing_rows_are_left_out_with_a_note(saved, closing):
+    post = fit(saved(CLEAN + closing))
+    assert is_clean(post)
+    assert "left out" in post.notes[0]
+    assert fit(saved(CLEAN + closing), by=None).dist == xb.Beta(13, 49)
+
+
+def test_a_long_file_with_a_title_a_total_and_uneven_lines(saved):
+    post = fit(saved(f"Title\n{CLEAN}{FILLER} \r\nB,1\n{FILLER}Total,12,80060\n"), by=None)
+    assert (post.dist, post.skipped) == (xb.Beta(13, 80049), 1)
+    assert "from line 40,007" in post.notes[1]
+
+
+def test_labels_that_only_look_like_totals_are_data(saved):
+    assert fit(saved(CLEAN + "All,1,2\n")).groups == ["A", "All", "B"]
+    path = saved("arm,won,n\nTotal,1,2\nShell,1,2\nTotal,1,2\n")
+    assert fit(path).n.tolist() == [2, 4]
+    with pytest.raises(DataError, match=r"totals among its rows.*--where"):
+        fit(path, by=None)
+
+
+def test_spellings_of_an_outcome(saved):
+    path = saved("y\n" + "\n".join(["1", "1.0", "TRUE", "true", " yes", "0", "0.0", "FALSE", "No", "", "NA"]))
+    post = xb.BernoulliModel().update(path, y="y")
+    assert (post.dist, post.skipped) == (xb.Beta(6, 5), 1)
+
+
+@pytest.mark.parametrize(
+    ("text", "expected"),
+    [
+        ("x;y\na;12,5\nb;1.000\n", 506.25),
+        ("x\ty\na\t12,5\n", 12.5),
+        ('x,y\na,"67,283"\nb,1\n', 33642),
+        ('x,y\na,"12,5"\n', 12.5),
+        ("x;y\na;1 234,5\nb;\u22121\u202f234,5\nc;3\n", 1),
+        ("x;y\na;1.234.567,5\n", 1234567.5),
+        ("x;y\na;1'234.5\n", 1234.5),
+        ("x;y\n0,5;1,234\n", 1.234),
+        ("x\ty\na\t1.234\nb\t0.766\n", 1),
+        ("y\n12,5\n7,5\n", 10),
+        ("y\n1.234\n", 1.234),
+        ("x;y\n" + "a;0\n" * 49_999 + "b;2,5\n" + "a;0\n" * 50_000, 2.5e-5),
+    ],
+    ids=range(12),
+)
+def test_spellings_of_a_number(saved, text, expected):
+    assert mean(saved(text)) == pytest.approx(expected, rel=1e-12)
+
+
+@pytest.mark.parametrize("text", ["x;y\na;1.234\n", "x\ty\na\t1,234\n", "x;y\na;1,5\nb;2.5\n", "y\n1,234\n"])
+def test_a_number_that_reads_two_ways(saved, text):
+    with pytest.raises(DataError, match=r"data\.csv: column 'y' .*--decimal"):
+        mean(saved(text))
+
+
+def test_decimal_settles_it_and_so_does_a_count(saved):
+    path = saved("x;y\na;1.234\n")
+    assert (mean(path, decimal="."), mean(path, decimal=",")) == (1.234, 1234)
+    assert xb.PoissonModel().update(path, y="y").stats.events == 1234
+
+
+def test_blanks_are_skipped_and_counted(saved):
+    blanks = "".join(f"A,{word},9\n" for word in ["", " ", "NA", "N/A", "null", "NaN", "#N/A"])
+    post = fit(saved(CLEAN + blanks + ",1,2\nNA,1,2\n"))
+    assert (post.groups, post.n.tolist(), post.skipped) == (["A", "B", "NA"], [40, 20, 2], 8)
+
+
+@pytest.mark.parametrize(
+    ("labels", "groups"),
+    [([" a", "a\u00a0", "\u00e9", "e\u0301"], ["a", "\u00e9"]), (["007", "7"], ["007", "7"]), (["10", " 9"], [9, 10])],
+)
+def test_labels(saved, labels, groups):
+    assert fit(saved("arm,won,n\n" + "".join(f"{label},1,2\n" for label in labels))).groups == groups
+
+
+def test_labels_that_differ_only_in_case(saved):
+    path = saved(CLEAN.replace("A,5", "a,5"))
+    with pytest.raises(DataError, match=r"'A' and 'a'.*--label-case merge or --label-case keep"):
+        fit(path)
+    assert is_clean(fit(path, label_case="merge"))
+    assert fit(path, label_case="keep").groups == ["A", "B", "a"]
+
+
+@pytest.mark.parametrize("value", ["many", "3 kg", "5%", "inf", "-1", "2.5", "11"])
+def test_a_bad_value_is_placed(saved, value):
+    with pytest.raises(DataError, match=rf"data\.csv: column 'won' is '{value}' on line 8, but"):
+        fit(saved(f'Title\n{CLEAN}\n"A\n",{value},10\nB,1,2\n'))
+
+
+def test_a_bad_value_in_the_last_of_many_rows_and_files(saved):
+    with pytest.raises(DataError, match=r"two\.csv: column 'won' is 'x' on line 40,005"):
+        fit([saved(CLEAN, "one.csv"), saved(CLEAN + FILLER + "B,x,2", "two.csv")])
+
+
+@pytest.mark.parametrize(
+    ("content", "message"),
+    [
+        ("", "is empty"),
+        ("\n \n", "is empty"),
+        ("arm,won,n\n", "a header but no rows"),
+        ("arm,won,n\nA,,1\n", "no usable row"),
+        ("Title\narm,wons,n\nA,1,2\n", r"no column 'won'; the choices are 'arm', 'wons', 'n'\. Did you mean 'wons'"),
+        ("A,1,2\nB,1,2\n", "--no-header"),
+        ("arm,won,n,won\nA,1,2,1\n", "2 columns that 'won' could mean"),
+        (CLEAN + "A,1,2,5\n", "4 cells on line 5"),
+        (CLEAN + FILLER + "A,1,2,5\n" + FILLER, "4 cells on line 40,005"),
+        (CLEAN + '"A,1,2\nB,1,2\n', "quote that is not closed properly on line 5"),
+        (CLEAN.replace("B", "\u00e9").encode("cp1252"), "--encoding"),
+        ((CLEAN + FILLER + "\u00e9,1,2\n" + FILLER).encode("cp1252"), "--encoding"),
+        (CLEAN.encode("utf-16"), "--encoding"),
+        (gzip.compress(CLEAN.encode())[:-9], "cut short"),
+        (b"PAR1 and no more", "cannot be read"),
+        (b"PK\x03\x04 and no more", "as a workbook"),
+        ('{"arm": "A", "won": 1, "n": 2}\n{"arm": \n', "cannot be read"),
+    ],
+    ids=range(17),
+)
+def test_a_bad_file_says_what_is_wrong(saved, content, message):
+    with pytest.raises(DataError, match=rf"data\.csv.*{message}"):
+        fit(saved(content))
+
+
+def test_encodings(saved):
+    for encoding in ("cp1252", "utf-16"):
+        assert fit(saved(CLEAN.replace("B", "\u20ac").encode(encoding)), encoding=encoding).groups == ["A", "\u20ac"]
+    with pytest.raises(UsageError, match="no encoding"):
+        fit(saved(CLEAN), encoding="klingon")
+
+
+@pytest.mark.parametrize(
+    "text", [CLEAN[10:], "# note\n" + CLEAN[10:].replace(",", " "), CLEAN[10:].replace("\n", "\r")]
+)
+def test_no_header(saved, text):
+    assert is_clean(fit(saved(text), header=False, by="1", successes="2", trials=3))
+
+
+def test_json_and_parquet(saved, tmp_path):
+    frame = pl.read_csv(io.StringIO(CLEAN))
+    frame.write_parquet(tmp_path / "data.parquet")
+    assert is_clean(fit(tmp_path / "data.parquet"))
+    lines = "\n".join(map(json.dumps, frame.to_dicts()))
+    for content in (lines, "\ufeff" + lines, gzip.compress(lines.encode()), json.dumps(frame.to_dicts(), indent=1)):
+        assert is_clean(fit(saved(content, "data.jsonl")))
+    with pytest.raises(DataError, match="'won' is 'x' in record 4"):
+        fit(saved(lines + '\n{"arm": "A", "won": "x", "n": 1}'))
+
+
+def test_workbooks(tmp_path):
+    book, path = openpyxl.Workbook(), tmp_path / "Book.XLSX"
+    book.active.append(["Read me"])
+    rows = [["Results"], [], ["arm", "won", "n"], ["A", 3, 10], [None, "5", 30.0], ["B", 4, 20], ["Total", 12, 60]]
+    for title, content in {"Data": rows, "Bad": [*rows[:4], ["B", "x", 1]]}.items():
+        sheet = book.create_sheet(title)
+        for row in content:
+            sheet.append(row)
+    book["Data"].merge_cells("A4:A5")
+    book.save(path)
+    assert is_clean(fit(path))
+    assert "'Data' was read" in fit(path).notes[1]
+    with pytest.raises(DataError, match=r"sheet 'Bad'.* is 'x' in row 5"):
+        fit(path, sheet="bad")
+    with pytest.raises(DataError, match="Did you mean 'Data'"):
+        fit(path, sheet="Date")
+
+
+def test_globs_and_lists_count_each_file_once(saved, tmp_path):
+    one = saved("arm,won,n\nA,3,10\n", "[1] it's.csv")
+    saved("n;won;ARM\n20;4;B\n30;5;A\n", "1 it's.csv")
+    (tmp_path / "link.csv").symlink_to(one)
+    assert is_clean(fit([one, str(tmp_path / "*.csv")]))
+    assert fit(str(one)).groups == ["A"]
+    assert open_table([one, one]).paths == [one]
+    for path, message in [("*.tsv", "no file matches"), ("none.csv", "there is no file"), (".", "is a folder")]:
+        with pytest.raises(DataError, match=message):
+            fit(tmp_path / path)
+
+
+def test_standard_input_and_pipes(monkeypatch, tmp_path):
+    monkeypatch.setattr(sys, "stdin", io.TextIOWrapper(io.BytesIO(gzip.compress(CLEAN.encode()))))
+    assert is_clean(fit("-"))
+    assert is_clean(fit(["-", "/dev/stdin"]))
+    os.mkfifo(pipe := tmp_path / "pipe")
+    threading.Thread(target=pipe.write_text, args=(CLEAN,), daemon=True).start()
+    assert is_clean(fit(pipe))
+
+
+def test_progress_shows_on_a_terminal_only(saved, monkeypatch, capsys):
+    monkeypatch.setattr(progress, "PATIENCE", 0)
+    fit(saved(CLEAN))
+    assert capsys.readouterr() == ("", "")
+    monkeypatch.setattr(sys.stderr, "isatty", lambda: True)
+    fit(saved(CLEAN))
+    assert capsys.readouterr().err.startswith("Reading [")
+
+
+def test_a_file_needs_no_frame_library(saved):
+    code = "import sys, exactbayes as xb; xb.NormalModel().update(sys.argv[1], y='won', by='arm'); print(*sys.modules)"
+    loaded = subprocess.check_output([sys.executable, "-c", code, saved(CLEAN)], text=True).split()
+    assert not {"pandas", "polars", "pyarrow"} & set(loaded)
