@@ -1,5 +1,6 @@
 """Immutable distributions, one file a family."""
 
+from exactbayes.distributions.average import Average
 from exactbayes.distributions.base import Distribution, Law
 from exactbayes.distributions.beta import Beta
 from exactbayes.distributions.beta_prime import BetaPrime
@@ -18,6 +19,7 @@ from exactbayes.distributions.student import Cauchy, StudentT
 from exactbayes.distributions.uniform import Uniform
 
 __all__ = [
+    "Average",
     "Beta",
     "BetaBinomial",
     "BetaPrime",

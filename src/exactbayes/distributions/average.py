@@ -3,27 +3,51 @@
 from __future__ import annotations
 
 import math
-from typing import ClassVar
+from collections.abc import Callable
+from typing import Any, ClassVar
 
 import numpy as np
 from scipy import special
 
 from exactbayes.distributions.base import Distribution, Landmarks
-from exactbayes.numerics.elementwise import Array, Real, real
+from exactbayes.distributions.batch import checked
+from exactbayes.errors import UsageError
+from exactbayes.numerics.elementwise import Array, Real, real, some, where
 from exactbayes.numerics.points import Points, Range
 
 
 class Average(Distribution):
-    """The average of `dist` along its first batch axis, with `weights` that sum to one."""
+    """The average of `dist` along its first batch axis, with `weights` that sum to one.
 
-    parameters = ("members", "weights")
+    A quadrature over a family's parameters gives one. It may stand for a mixture with heavier tails than any finite
+    one has: `moments` says how many of the mean and the variance exist.
+    """
+
+    parameters = ("members", "weights", "moments")
     own_axes: ClassVar[dict[str, int]] = {"members": 1, "weights": 1}  # kept last, so that groups broadcast
     members: Distribution
     weights: Array
+    moments: Real
 
-    def __init__(self, dist: Distribution, weights: Array) -> None:
+    def __init__(self, dist: Distribution, weights: Array, moments: Real = 2.0) -> None:
+        weights = checked("a weight", weights, "a number from 0 to 1", lambda x: ~(np.abs(x - 0.5) > 0.5))
+        if not np.ndim(weights) or dist.batch_shape[:1] != weights.shape[:1] or some(abs(weights.sum(0) - 1) > 1e-9):
+            raise UsageError("an Average needs an array of distributions, and a weight for each; they must sum to one")
         members = dist._rearranged(dist.batch_shape, lambda array, own: np.moveaxis(array, 0, -1 - own))
-        self._set(members=members, weights=np.moveaxis(np.asarray(weights, dtype=np.float64), 0, -1))
+        self._set(members=members, weights=np.moveaxis(weights, 0, -1), moments=real(moments))
+
+    @classmethod
+    def weighed(cls, members: Distribution, log_weights: Array, moments: Real = 2.0) -> Average:
+        """From members along the last axis, with weights in proportion to `exp(log_weights)`."""
+        return cls.unchecked(members=members, weights=special.softmax(log_weights, axis=-1), moments=moments)
+
+    def __repr__(self) -> str:
+        mixed = f"Average of {self.weights.shape[-1]:,} {type(self.members).__name__} distributions"
+        return mixed if self.batch_shape else f"{mixed} (mean {self.mean():.6g}, sd {self.std():.6g})"
+
+    def mapped(self, change: Callable[[Any], Distribution]) -> Average:
+        """The average, with the same weights, of what `change` makes of the members."""
+        return self.unchecked(members=change(self.members), weights=self.weights, moments=self.moments)
 
     @property
     def is_whole(self) -> bool:  # type: ignore[override]
@@ -48,36 +72,53 @@ class Average(Distribution):
         return special.logsumexp(np.where(self.weights > 0, logs + np.log(self.weights), -math.inf), axis=-1)
 
     def _logpdf(self, x: Array) -> Real:
-        return self._log_average(self.members._inside(self.members._logpdf, _beside(x)))
+        return self._log_average(self.members._inside(self.members._logpdf, beside(x)))
 
     def _logpmf(self, x: Array) -> Real:
-        return self._log_average(self.members._inside(self.members._logpmf, _beside(x)))
+        return self._log_average(self.members._inside(self.members._logpmf, beside(x)))
 
     def _log_density(self, at: Points) -> tuple[Real, Real]:
         level, change = self.members._log_density(
-            Points(Range(*map(_beside, at.within)), _beside(at.anchor), _beside(at.offset))
+            Points(Range(*map(beside, at.within)), beside(at.anchor), beside(at.offset))
         )
         return 0.0, self._log_average(level + change)
 
     def _tails(self, x: Array) -> tuple[Real, Real]:
-        below, above = self.members._bounded_tails(_beside(x))
+        below, above = self.members._bounded_tails(beside(x))
         return np.minimum(self._average(below), 1.0), np.minimum(self._average(above), 1.0)
 
     def _log_far_tail(self, x: Array, upper: bool) -> Real:
-        return self._log_average(self.members._log_tail(_beside(x), upper))
+        return self._log_average(self.members._log_tail(beside(x), upper))
 
     def _mean(self) -> Real:
-        return self._average(self.members._mean())
+        unbounded = math.inf if np.isfinite(self.support.lower).all() else math.nan
+        return where(self.moments >= 1, self._average(self.members._mean()), unbounded)
 
     def _var(self) -> Real:
-        return self._average(self.members._var() + np.square(self.members._mean() - _beside(self._mean())))
+        variance = self._average(self.members._var() + np.square(self.members._mean() - beside(self._mean())))
+        return where(self.moments == 1, math.inf, variance)
 
     def _landmarks(self) -> Landmarks:
         centres, widths = self.members._landmarks()[0]
         centre = self._average(centres)
-        return [(centre, np.sqrt(self._average(np.square(widths) + np.square(centres - _beside(centre)))))]
+        squares = np.square(widths) + np.square(centres - beside(centre))
+        usual = np.exp(self._average(np.log(squares)))  # a heavy tail swamps the mean square, but not this
+        return [(centre, np.sqrt(np.minimum(self._average(squares), 9 * usual)))]
+
+    def _sample(self, shape: tuple[int, ...], rng: np.random.Generator) -> Real:
+        """Groups that share their weights share each draw's member too, so they are drawn jointly."""
+        size, own = self.weights.shape[-1], self.weights.shape[:-1]
+        leading = shape[: len(shape) - len(self.batch_shape)] + (1,) * (len(self.batch_shape) - len(own))
+        rows = np.arange(math.prod(own)).reshape(own)
+        edges = (self.weights.cumsum(axis=-1).clip(0, 1) + rows[..., None]).ravel()
+        chosen = (edges.searchsorted(rng.random(leading + own) + rows) - rows * size).clip(0, size - 1)
+        index = np.broadcast_to(chosen, shape)[..., None]
+        members = self.members._rearranged(
+            (*shape, size), lambda array, own: np.take_along_axis(array, index, axis=-1)[..., 0]
+        )
+        return members._sample(shape, rng)
 
 
-def _beside(x: Real) -> Real:
+def beside(x: Real) -> Real:
     """x with an axis for the members."""
     return x[..., None] if isinstance(x, np.ndarray) else x

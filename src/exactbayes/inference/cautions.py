@@ -19,8 +19,13 @@ FALSE_ALARMS = 0.001  # for each note, over all groups together
 
 @quiet
 def notes(post: Posterior) -> list[str]:
-    found = (_improper(post), _conflict(post), _overdispersion(post))
-    return [note for note in found if note] + post.model.cautions(post.stats)
+    return [note for note in (_improper(post), _conflict(post)) if note] + of_data(post)
+
+
+@quiet
+def of_data(post: Posterior) -> list[str]:
+    """The notes that hold under any prior."""
+    return [note for note in [_overdispersion(post)] if note] + post.model.cautions(post.stats)
 
 
 def which(post: Posterior, marked: Any) -> str:

@@ -55,6 +55,10 @@ class Posterior(Result):
         fresh = self.model.update(data, by=by, each_row=each_row, again=again, **inputs)
         return _joined([self, fresh], [self.traced, fresh.data], again)
 
+    def _extended(self, post: Posterior) -> Posterior:
+        """This kind of posterior, of the data in `post`, which include its own."""
+        return post
+
     def with_prior(self, prior: Any) -> Posterior:
         """The posterior that the same data give under another prior. No data is read again."""
         return Posterior(self.model.replace(prior=prior), self.traced, self.reading)
@@ -262,7 +266,7 @@ def _joined(parts: Sequence[Posterior], data: Sequence[Reduction], again: bool) 
     if not again:
         require_distinct([part.origins for part in data])
     last_read = next((part.reading for part in reversed(parts) if part.reading), reading.NO_COLUMNS)
-    return Posterior(model, merged(data), last_read)
+    return parts[0]._extended(Posterior(model, merged(data), last_read))
 
 
 def log_bayes_factor(one: Posterior, other: Posterior) -> Real:

@@ -6,18 +6,23 @@ from collections.abc import Mapping
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
+from scipy import special
 
-from exactbayes.distributions import Law, Mixture
+from exactbayes.distributions import Average, Law, Mixture
+from exactbayes.distributions.average import beside
 from exactbayes.distributions.mixture import Atom
 from exactbayes.distributions.product import Product
 from exactbayes.errors import DataError, ImproperError
 from exactbayes.inference.compound import Compound
 from exactbayes.inference.likelihood import Likelihood
-from exactbayes.numerics.elementwise import Real, every, quiet, some
+from exactbayes.numerics.elementwise import Real, every, quiet, some, where
 from exactbayes.statistics import Stats
+from exactbayes.statistics.stats import map_leaves
 
 if TYPE_CHECKING:
     from exactbayes.inference.model import Model
+
+MOST_MEMBERS = 50_000_000  # of an Average, over all groups
 
 
 def posterior(model: Model[Any], prior: Any, stats: Stats) -> Any:
@@ -25,6 +30,9 @@ def posterior(model: Model[Any], prior: Any, stats: Stats) -> Any:
         return model.conjugate_update(prior, stats)
     if isinstance(prior, Mixture):
         return _mixture_posterior(model, prior, stats)
+    if _is_conjugate_average(model, prior):
+        log_weights, members = _reweighed(model, prior, stats)
+        return Average.weighed(members, log_weights, where(model.size(stats) > 0, 2.0, prior.moments))
     if isinstance(prior, Atom) or (not np.ndim(size := model.size(stats)) and size == 0):
         return prior
     return Product([prior, Likelihood.of(model, stats)])
@@ -44,6 +52,8 @@ def log_kernel_evidence(model: Model[Any], prior: Any, stats: Stats, updated: An
         return model.conjugate_evidence(prior, stats)
     if isinstance(prior, Atom):
         return model.log_kernel(prior.value, stats)
+    if _is_conjugate_average(model, prior):
+        return special.logsumexp(_reweighed(model, prior, stats)[0], axis=-1)
     updated = posterior(model, prior, stats) if updated is None else updated
     if isinstance(prior, Mixture):
         return np.logaddexp.reduce(
@@ -60,6 +70,9 @@ def predictive(model: Model[Any], dist: Any, conditions: Mapping[str, Any]) -> A
             return model.conjugate_predictive(law, **known)
         if isinstance(law, Mixture):
             return law.mapped(of)
+        if _is_conjugate_average(model, law):
+            given = {name: beside(value) for name, value in known.items()}
+            return law.mapped(lambda members: model.conjugate_predictive(members, **given))
         return model.observation(law.value, **known) if isinstance(law, Atom) else Compound(model, law, known)
 
     dist._require_proper()
@@ -70,7 +83,24 @@ def method(dist: Law) -> str:
     """How a posterior was found."""
     if isinstance(dist, Mixture):
         return max(map(method, dist.components))
-    return "quadrature" if isinstance(dist, Product) else "closed form"
+    return "quadrature" if isinstance(dist, (Product, Average)) else "closed form"
+
+
+def _is_conjugate_average(model: Model[Any], law: Law) -> bool:
+    return isinstance(law, Average) and isinstance(law.members, model.family)
+
+
+@quiet
+def _reweighed(model: Model[Any], prior: Average, stats: Stats) -> tuple[Real, Any]:
+    """Each member's log weight times its evidence, and its posterior."""
+    if (groups := np.size(model.size(stats))) > (most := MOST_MEMBERS // prior.weights.shape[-1]):
+        raise DataError(
+            f"there are {groups:,} groups, and this prior serves up to {most:,} at once; use one"
+            f" {model.family.__name__}, such as the one that empirical_bayes fits to the history"
+        )
+    each = map_leaves(beside, Stats(vars(stats)))  # deferred states serve only the constant
+    log_weights = np.log(prior.weights) + model.conjugate_evidence(prior.members, each)
+    return log_weights, model.conjugate_update(prior.members, each)
 
 
 def _mixture_posterior(model: Model[Any], prior: Mixture, stats: Stats) -> Mixture:

@@ -26,7 +26,7 @@ _loaded: dict[Path, str] = {}  # the checksum that each state loaded here had wh
 
 def save(post: Posterior, path: PathLike, force: bool, **sections: Any) -> None:
     """`sections` are further entries of the document."""
-    if type(post) is not Posterior:
+    if post.prior is not post.model.prior:
         raise UsageError(
             f"a {type(post).__name__} cannot be saved: save the posterior that it was made from, and make it again"
             " after loading"

@@ -53,9 +53,13 @@ def distribution_fields(
     ]
     if above is None and below is None:
         return fields
-    sides = [f"{sign} {spelled(float(x))}" for sign, x in ((">", above), ("<", below)) if x is not None]
     chance = dist.prob(above, below) if proper else math.nan
-    return [*fields, Field("prob", chance, "probability", f"P({' and '.join(sides)})")]
+    return [*fields, Field("prob", chance, "probability", event_text(above, below))]
+
+
+def event_text(above: float | None, below: float | None) -> str:
+    sides = [f"{sign} {spelled(float(x))}" for sign, x in ((">", above), ("<", below)) if x is not None]
+    return f"P({' and '.join(sides)})"
 
 
 @quiet
@@ -109,7 +113,8 @@ def explained(
 ) -> Table:
     """A table of any answer drawn from a posterior, headed by its model, prior and rows."""
     model, used = post.model, post.data.used
-    worth = _worth(model)
+    is_learned = post.prior is not model.prior
+    worth = None if is_learned else _worth(model)
     constants = "".join(
         f", {name} {spelled(value)}" for name, value in model.settings.items() if type(value) is float
     )
@@ -117,11 +122,11 @@ def explained(
     subject = f"{model.parameters[0]} of {columns[0]}" if columns else model.parameters[0]
     heading = [
         ("Model", f"{model.name}{constants}: the {subject}, by {post.method}"),
-        ("Prior", prior_text(model, worth)),
+        ("Prior", repr(post.prior) if is_learned else prior_text(model, worth)),
     ]
     if used is not None:
         heading.append(("Rows", f"{used:,} used, {post.skipped:,} skipped"))
-    facts = {"model": model.name, "prior": repr(model.prior), "prior_worth": worth, "method": post.method}
+    facts = {"model": model.name, "prior": repr(post.prior), "prior_worth": worth, "method": post.method}
     facts |= about | {"rows": {"used": used, "skipped": post.skipped}}
     return Table(fields, groups, heading, facts, conclusion, [*notes, *post.notes])
 

@@ -10,7 +10,7 @@ from typing import Any, Literal, NamedTuple, TypeAlias
 from exactbayes.numerics.elementwise import Real
 
 # An estimate takes as many digits as tell its row's interval's ends apart; a number takes six.
-Style: TypeAlias = Literal["estimate", "number", "count", "probability", "percent", "text"]
+Style: TypeAlias = Literal["estimate", "number", "count", "probability", "percent", "share", "rank", "text"]
 
 BLANK = "-"
 
@@ -89,6 +89,8 @@ _STYLES: dict[str, Callable[[float], str]] = {
     "count": count,
     "probability": probability,
     "percent": percent,
+    "share": "{:.1%}".format,
+    "rank": "{:,.1f}".format,
 }
 
 
