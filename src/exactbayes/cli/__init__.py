@@ -18,6 +18,7 @@ VERBS = {  # each verb's module
     "show": "state",
     "predict": "state",
     "compare": "compare",
+    "rank": "rank",
     "changepoints": "changepoints",
     "prior": "prior",
     "plan": "plan",

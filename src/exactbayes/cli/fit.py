@@ -2,11 +2,12 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable
 from typing import Any
 
 import click
 
-from exactbayes.analysis import sensitivity
+from exactbayes.analysis import empirical_bayes, hierarchical, sensitivity
 from exactbayes.cli.answers import deliver, output_flags, question_flags, questions, sensitivity_flag
 from exactbayes.cli.data import Flags, data_arguments, group_flags, table_flags
 from exactbayes.cli.model_verb import model_inputs, model_verb
@@ -15,13 +16,21 @@ from exactbayes.distributions import Mixture
 from exactbayes.errors import UsageError
 from exactbayes.inference import Model, Posterior
 
+LEARNERS: dict[str, Callable[[Posterior], Posterior]] = {"empirical": empirical_bayes, "hierarchical": hierarchical}
+
 
 def data_flags(kind: type[Model[Any]]) -> list[click.Parameter]:
     return [*model_inputs(kind), *group_flags(), *table_flags(), again_flag()]
 
 
 def fitted(model: Model[Any], flags: Flags) -> Posterior:
-    """The posterior that the flags of `data_flags` ask for."""
+    """The posterior that the flags of `data_flags` ask for, with its prior learned if --prior says so."""
+    post = unpooled(model, flags)
+    learn = LEARNERS.get(flags["prior"])
+    return post if learn is None else learn(post)
+
+
+def unpooled(model: Model[Any], flags: Flags) -> Posterior:
     place = {name: flags.get(name) for name in ("db", "table")}
     table, keywords = data_arguments(model.inputs, flags)
     post = model.update(table, again=flags.get("again", False), **keywords)

@@ -67,7 +67,12 @@ def _examples(action: Action) -> str:
 
 def _prior_flags() -> list[click.Parameter]:
     return [
-        click.Option(["--prior"], metavar="SPELLING", help="The prior as Python prints it, such as 'Beta(2, 8)'."),
+        click.Option(
+            ["--prior"],
+            metavar="SPELLING",
+            help="The prior as Python prints it, such as 'Beta(2, 8)'; or empirical or hierarchical, to learn it from"
+            " the groups.",
+        ),
         click.Option(["--robust"], is_flag=True, help="Give a fifth of your prior's weight to a vague one."),
     ]
 

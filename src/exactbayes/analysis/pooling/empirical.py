@@ -1,0 +1,91 @@
+"""Empirical Bayes: the one prior that makes the groups' data most probable."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+
+from exactbayes.analysis.pooling.families import population_of
+from exactbayes.analysis.pooling.population import FEW, Population
+from exactbayes.inference import Posterior, cautions
+from exactbayes.numerics.caching import cached_property
+from exactbayes.numerics.elementwise import Array, quiet
+from exactbayes.numerics.optimum import summit
+
+TOO_FEW = 20  # groups, below which the fit's own uncertainty matters
+
+
+def empirical_bayes(post: Posterior) -> EmpiricalBayes:
+    """The groups under the prior that fits them best, in place of the prior that they had.
+
+    Small groups are pulled towards the rest, and a group with no data gets the prior itself.
+
+    >>> from exactbayes import BinomialModel
+    >>> post = BinomialModel().update(successes=[1, 30, 9, 48], trials=[1, 100, 80, 90], each_row=True)
+    >>> empirical_bayes(post).mean().round(3)
+    array([0.475, 0.304, 0.13 , 0.525])
+    """
+    population = population_of(post)
+    prior, weak = best_prior(population)
+    return EmpiricalBayes(post, prior, population.weak_words if weak else None)
+
+
+class EmpiricalBayes(Posterior):
+    """A posterior whose `prior` was fitted to its own groups. Further data leave that prior as it is."""
+
+    def __init__(self, post: Posterior, prior: Any, weak_hyperprior: str | None) -> None:
+        super().__init__(post.model.replace(prior=prior), post.data, post.reading)
+        self.weak_hyperprior = weak_hyperprior  # in words, if one was needed
+
+    @property
+    def method(self) -> str:
+        return "empirical Bayes"
+
+    @cached_property
+    def notes(self) -> list[str]:
+        groups = int(np.count_nonzero(self.model.size(self.stats)))
+        how = f"The prior was fitted to the {groups:,} {'groups' if groups != 1 else 'group'} with data by empirical Bayes"
+        if self.weak_hyperprior is None:
+            how += ": it is the one that makes their data most probable."
+        else:
+            how += (
+                ". No finite prior makes their data most probable, as when groups differ by no more than chance, so"
+                f" the fit used a weak hyperprior: {self.weak_hyperprior}."
+            )
+        if groups < TOO_FEW:
+            how += " So few groups leave the prior in doubt, which the intervals ignore; a hierarchical prior does not."
+        return [how, *self.data.notes, *cautions.of_data(self)]
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return type(self), (self.with_prior(None), self.prior, self.weak_hyperprior)
+
+
+@quiet
+def best_prior(population: Population) -> tuple[Any, bool]:
+    """The prior, and whether it took the weak hyperprior to find one."""
+    size, starts = len(population.pool.repeats), population.starts()
+    whole = population.shortcut or population.distinct.log_evidence
+    is_long = population.shortcut is None and size > 2 * FEW
+    rough, terms = (population.pool.sample(FEW).log_evidence, FEW) if is_long else (whole, size)
+
+    def evidence(points: Array) -> Array:
+        return whole(population.prior_at(points))
+
+    def under_weak(log_evidence: Callable[[Any], Array]) -> Callable[[Array], Array]:
+        return lambda points: log_evidence(population.prior_at(points)) + population.log_weak(points)
+
+    guess = _top(under_weak(rough), starts[np.nanargmax(under_weak(rough)(starts))], terms)
+    best = summit(evidence, guess, size, may_level_off=True)
+    if best is not None and np.diff(evidence(np.array([starts[0], best]))) > 0:
+        return _single(population, best), False
+    return _single(population, _top(under_weak(whole), guess, size) if is_long else guess), True
+
+
+def _top(height: Callable[[Array], Array], start: Array, terms: float) -> Array:
+    return np.asarray(summit(height, start, terms))
+
+
+def _single(population: Population, point: Array) -> Any:
+    return population.prior_at(point[None])[0]
