@@ -306,7 +306,8 @@ class Distribution(Law, Factor):
         lower, upper = self.support
         under, over = (x < lower) | (x == -math.inf), x >= upper
         if not some(under | over):
-            return self._tails(x)
+            below, above = self._tails(x)
+            return below, above
         below, above = self._tails(np.clip(x, lower, upper))
         return where(under, 0.0, where(over, 1.0, below)), where(under, 1.0, where(over, 0.0, above))
 

@@ -93,6 +93,7 @@ def shortest_interval(dist: Distribution, level: Real) -> tuple[Real, Real]:
         at_low, at_high = imbalance(np.stack([low, high]))
         low, high = np.where(at_high < 0, high, low), np.where(at_low > 0, low, high)
         found = solve(imbalance, np.clip(start, low, high), low, np.maximum(low, high), 1e-10, slope=1.0)
+    found = np.where(np.abs(found) < _LOPSIDED, found, found * math.inf)
     candidates = ends(np.stack([found + zeros, start, zeros - math.inf, zeros + math.inf]))
     lengths = _lengths(candidates)
     lengths[1:] += 1e-9 * lengths[0] + 4 * np.spacing(np.abs(candidates[:, 0]).max(axis=0))  # rounding wins no tie

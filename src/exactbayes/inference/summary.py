@@ -21,6 +21,8 @@ if TYPE_CHECKING:
     from exactbayes.inference.model import Model
     from exactbayes.inference.posterior import Posterior
 
+_WORDS = {"mu": "mean", "coef": "coefficients"}
+
 
 def estimates(post: Posterior, level: float, above: float | None, below: float | None, hdi: bool) -> Table:
     components = post.model.components
@@ -67,15 +69,10 @@ def hypotheses(post: Posterior) -> Table:
     prior, dist = post.prior, post.dist
     if not isinstance(prior, Mixture) or len(prior.components) < 2:
         raise UsageError(f"hypotheses are the parts of a Mixture or Discrete prior, and {prior!r} has none")
-    before, after = (
-        np.array(np.broadcast_arrays(*x.log_shares, np.zeros(len(post))))[:-1] for x in (prior, dist)
-    )
+    before, after = (np.array(np.broadcast_arrays(*x.log_shares, np.zeros(len(post))))[:-1] for x in (prior, dist))
     log_factor = _log_odds(after) - _log_odds(before)
     name = post.model.parameters[0]
-    labels = [
-        f"{name} = {spelled(x.value)}" if isinstance(x, Atom) else repr(x)
-        for x in map(_sole, prior.components)
-    ]
+    labels = [f"{name} = {spelled(x.value)}" if isinstance(x, Atom) else repr(x) for x in map(_sole, prior.components)]
     fields = [
         Field("prior", np.exp(before).T, "probability"),
         Field("posterior", np.exp(after).T, "probability"),
@@ -115,11 +112,9 @@ def explained(
     model, used = post.model, post.data.used
     is_learned = post.prior is not model.prior
     worth = None if is_learned else _worth(model)
-    constants = "".join(
-        f", {name} {spelled(value)}" for name, value in model.settings.items() if type(value) is float
-    )
+    constants = "".join(f", {name} {spelled(value)}" for name, value in model.settings.items() if type(value) is float)
     columns = [str(post.reading[x.name]) for x in model.inputs if isinstance(post.reading.get(x.name), str)]
-    subject = f"{model.parameters[0]} of {columns[0]}" if columns else model.parameters[0]
+    subject = _WORDS.get(model.parameters[0], model.parameters[0]) + "".join(f" of {name}" for name in columns[:1])
     heading = [
         ("Model", f"{model.name}{constants}: the {subject}, by {post.method}"),
         ("Prior", repr(post.prior) if is_learned else prior_text(model, worth)),
@@ -134,10 +129,9 @@ def explained(
 def prior_text(model: Model[Any], worth: float | None) -> str:
     spelling = repr(model.prior)
     if model.default_prior_name and model.prior == model.default_prior():
-        spelling = f"{spelling} ({model.default_prior_name})"
-    return (
-        spelling if worth is None else f"{spelling}, worth {count(float(f'{worth:.5g}'))} {model.worth_unit}"
-    )
+        name = model.default_prior_name
+        spelling = f"{spelling} ({name})" if some(model.prior.proper) else f"{name} (improper)"
+    return spelling if worth is None else f"{spelling}, worth {count(float(f'{worth:.5g}'))} {model.worth_unit}"
 
 
 def _worth(model: Model[Any]) -> float | None:

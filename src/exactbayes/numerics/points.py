@@ -66,8 +66,8 @@ LINE = Range()
 
 
 class Points:
-    def __init__(self, within: Range, anchor: Real, offset: Array) -> None:
-        self.within, self.anchor, self.offset = within, anchor, offset
+    def __init__(self, within: Range, anchor: Real, offset: Real) -> None:
+        self.within, self.anchor, self.offset = within, anchor, np.asarray(offset)
         self.has_lower, self.has_upper = within.has_lower, within.has_upper
 
     @cached_property
@@ -87,8 +87,8 @@ class Points:
         """x - value, reached from the anchor or from an end, whichever is much the nearer."""
         gap = (self.anchor - value) + self.step
         for end, log_ratio in self._ends:
-            if log_ratio.min() < -2:
-                gap = np.where(log_ratio < -2, (end - value) + (self.anchor - end) * np.exp(log_ratio), gap)
+            if some(near := log_ratio < -2):
+                gap = np.where(near, (end - value) + (self.anchor - end) * np.exp(log_ratio), gap)
         return gap
 
     def log_ratio(self, origin: Real) -> Array:

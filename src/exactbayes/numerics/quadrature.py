@@ -15,7 +15,7 @@ from exactbayes.numerics.caching import cached_property
 from exactbayes.numerics.elementwise import Array, Real, quiet
 from exactbayes.numerics.panels import Panels
 from exactbayes.numerics.points import Points, Range
-from exactbayes.numerics.rules import Rule, apply, gauss
+from exactbayes.numerics.rules import Rule, apply, guarded
 
 # A log density in two parts that are added last: its value at each anchor, and its change from there.
 LogDensity: TypeAlias = Callable[[Points], tuple[Real, Real]]
@@ -75,7 +75,7 @@ class Grid:
     def urgency(self, values: Array) -> Array:
         """How many times too large each panel's error is, at the worst of the curves."""
         ripple = np.abs(apply(self.rule.ripple, values))
-        finest, middling = ripple[0] + ripple[1], ripple[2] + ripple[3]
+        finest, middling = np.add.reduce(ripple[:-2]), ripple[-2] + ripple[-1]
         is_noise = (finest < NOISE * apply(self.rule.weights, values)) & (middling < 10 * finest)
         return np.fmax.reduce(np.where(is_noise, 0.0, finest), axis=0, initial=0.0) / TOLERANCE
 
@@ -93,7 +93,7 @@ def integrate(
 
     A group whose tails never fade is marked in `Grid.diverges`; any other failure raises.
     """
-    rule, zooms = gauss(NODES), 0
+    rule, zooms = guarded(NODES), 0
     panels = Panels.around(within, centres, widths)
     diverges = np.zeros(centres.shape[1], dtype=bool)
     for _ in range(MOST_ROUNDS):

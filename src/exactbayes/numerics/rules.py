@@ -34,6 +34,19 @@ def gauss(size: int) -> Rule:
 
 
 @cache
+def guarded(size: int) -> Rule:
+    """Gauss-Legendre, with a weightless node next to each end, so that no jump can hide outside its nodes."""
+    inner, ends = gauss(size), np.array([1e-7, 1 - 1e-7])
+    to_ends = interpolation(inner, ends).T
+    running = np.pad(
+        np.vstack([ends[0] * to_ends[0], inner.running, inner.weights - ends[0] * to_ends[1]]), [(0, 0), (1, 1)]
+    )
+    surprise = np.hstack([[[1], [0]], -to_ends, [[0], [1]]]) / 20
+    ripple = np.vstack([surprise, np.pad(inner.ripple, [(0, 0), (1, 1)])])
+    return Rule(np.r_[ends[0], inner.nodes, ends[1]], np.pad(inner.weights, 1), running, ripple)
+
+
+@cache
 def even(size: int) -> Rule:
     """Equal steps with sinc interpolation: the cheapest rule for a bell that vanishes at both ends."""
     index = np.arange(size)
@@ -46,11 +59,11 @@ def even(size: int) -> Rule:
 def interpolation(rule: Rule, at: Array) -> Array:
     """The weights, along a new first axis, that give a Gauss rule's polynomial at `at` from its node values."""
     shape = (-1,) + (1,) * at.ndim
-    terms = _barycentric(len(rule.nodes)).reshape(shape) / (at - rule.nodes.reshape(shape) + 1e-200)
-    return terms / terms.sum(axis=0)
+    terms = _barycentric(rule).reshape(shape) / (at - rule.nodes.reshape(shape) + 1e-200)
+    return terms / np.add.reduce(terms)
 
 
-@cache
-def _barycentric(size: int) -> Array:
-    rule = gauss(size)
-    return (-1.0) ** np.arange(size) * np.sqrt(rule.nodes * (1 - rule.nodes) * rule.weights)
+def _barycentric(rule: Rule) -> Array:
+    weights = np.sqrt(rule.nodes * (1 - rule.nodes) * rule.weights)
+    weights[::2] *= -1
+    return weights

@@ -23,7 +23,9 @@ def beta_tails(a: Real, b: Real, x: Real, y: Real) -> tuple[Real, Real]:
     a, b, x = where(flip, b, a), where(flip, a, b), where(flip, y, x)
     b = where(b > 1e4, nudged(b), b)
     near = special.betainc(a, b, x)
-    far = patch(1 - near, near > 0.999, special.betaincc, a, b, x)
+    is_mild = (a + b < 1e3) & (x > 1e-3)  # so the rounding of 1 - x is harmless, and `betainc` is far quicker
+    far = patch(1 - near, (near > 0.999) & is_mild, special.betainc, b, a, 1 - x)
+    far = patch(far, (near > 0.999) & np.logical_not(is_mild), special.betaincc, a, b, x)
     return where(flip, far, near), where(flip, near, far)
 
 

@@ -242,8 +242,10 @@ class _Along(Factor):
         if np.any(np.spacing(np.abs(at.anchor)) > 1e-12 * searches.bulk(self.dist)[1]):
             # Floats are coarse beside the spread, as at 1e9 ± 1: interpolate to where y would be, unrounded.
             lost = (at.anchor - y) + self.growth * at.anchor + self.shift + (1 + self.growth) * at.step
-            nudge = np.clip(lost / grain, -2, 2) * (self._at(y + grain, at.x) - heights)
-            heights = heights + np.where(np.abs(nudge) < 1e-3, nudge, 0.0)
+            steps = np.clip(lost / grain, -2, 2)
+            up, down = self._at(y + grain, at.x) - heights, self._at(y - grain, at.x) - heights
+            nudge = steps * (up - down + steps * (up + down)) / 2
+            heights = heights + np.where(np.abs(up + down) < 1e-4, nudge, 0.0)
         return 0.0, heights
 
     def _landmarks(self) -> Landmarks:
