@@ -1,0 +1,66 @@
+"""Mid-study, the rest of a study is a study too: today's posteriors are its priors and its true values."""
+
+from __future__ import annotations
+
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+
+from exactbayes.analysis.design.arms import Arm, SettledArm
+from exactbayes.analysis.design.rule import TIE
+from exactbayes.analysis.design.study import Study, Truths
+from exactbayes.distributions import Distribution
+from exactbayes.distributions.batch import checked, finite, spelled
+from exactbayes.errors import UsageError
+from exactbayes.inference import Model, Posterior, routes
+from exactbayes.statistics import Stats
+
+
+def predictive_prob(study: Study, models: tuple[Any, Any], seen: tuple[Any, Any]) -> float:
+    """`models` and `seen` are the control's, or None, and the treatment's."""
+    rule, sizes = study.rule, np.ones((2, 1))
+    arms, beliefs = [rule.control, rule.treatment], [rule.control.prior] * 2
+    for side, model in enumerate(models):
+        if model is not None:
+            planned = float(study.sizes[side, -1])
+            prior, beliefs[side], size = _so_far(arms[side], model, seen[side])
+            beliefs[side]._require_proper()
+            if size > planned * (1 + 1e-12):
+                raise UsageError(f"an arm has reached {size:,.12g}, which is past its last look at {planned:,.12g}")
+            is_done = size > planned * (1 - 1e-12)
+            arms[side] = SettledArm(model, prior) if is_done else replace(arms[side], prior=prior)
+            sizes[side] = 1.0 if is_done else planned - size
+    rule, order = replace(rule, control=arms[0], treatment=arms[1]), [0, 1]
+    if all(isinstance(arm, SettledArm) for arm in arms):
+        return float(rule.prob(0.0, 0.0, sizes) > study.prob[-1] + TIE)
+    if isinstance(rule.treatment, SettledArm):
+        rule, order = rule.swapped(), [1, 0]
+    rest = Study(rule, sizes[order], study.prob[-1:])
+    return float(rest.endings(Truths(*(beliefs[side] for side in order)))[0, 0, 0])
+
+
+def _so_far(arm: Arm, model: Model[Any], seen: Any) -> tuple[Distribution, Distribution, float]:
+    """The posterior under the design's prior, the one that predicts the rest of the data, and the size so far."""
+    if isinstance(seen, Posterior):
+        if seen.model.family is not model.family or seen.model.settings != model.settings:
+            raise UsageError(f"the design is for {model!r}, but the posterior is of {seen.model!r}")
+        if seen.dist.batch_shape:
+            raise UsageError("give one group's posterior for each arm, such as post['B'], control=post['A']")
+        return routes.posterior(model, model.prior, seen.stats), seen.dist, _size(model, seen.stats)
+    pair = finite("the data so far", seen)
+    if np.shape(pair) != (2,):
+        raise UsageError(f"the data so far are {spelled(pair)}; give a posterior, or the pair ({arm.noun}, size)")
+    size = checked("the size so far", pair[1], arm.sizes.rule, arm.sizes.allows)
+    if arm.is_whole:
+        most = arm.data(0.5, size).support.upper
+        rule = f"a whole number from 0 to {spelled(most)}"
+        checked("the count so far", pair[0], rule, lambda x: 0 <= x <= most and x % 1 == 0)
+    now = arm.posterior(float(pair[0]), size)
+    return now, now, size
+
+
+def _size(model: Model[Any], stats: Stats) -> float:
+    """What the data add to a prior's worth: their trials, exposure or observations."""
+    prior = model.default_prior()
+    return model.conjugate_worth(model.conjugate_update(prior, stats)) - model.conjugate_worth(prior)

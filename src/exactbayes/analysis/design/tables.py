@@ -1,0 +1,175 @@
+"""Designs and plans as tables that explain themselves."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from exactbayes.distributions import Distribution
+from exactbayes.distributions.batch import spelled
+from exactbayes.distributions.mixture import Atom
+from exactbayes.inference import Model
+from exactbayes.inference.summary import prior_text
+from exactbayes.numerics.elementwise import Real
+from exactbayes.output import Field, Table
+from exactbayes.output.fields import count, level_text, number
+
+if TYPE_CHECKING:
+    from exactbayes.analysis.design.design import Design
+    from exactbayes.analysis.design.results import Boundaries, Outcomes, Plan, WidthPlan
+
+
+def claim(design: Design) -> str:
+    """What the study sets out to show."""
+    side = ">" if design.best == "max" else "<"
+    if design.threshold is not None:
+        return f"{design.model.parameters[0]} {side} {spelled(design.threshold)}"
+    if design.margin:
+        return f"treatment - control {side} {spelled(design.margin)}"
+    return f"treatment {side} control"
+
+
+def of_design(design: Design) -> Table:
+    if design.control is not None:
+        words = "The boundaries depend on the control's data: see boundaries(control=)."
+        return _explained(design, _look_fields(design), words)
+    return _explained(design, _look_fields(design, design.boundaries()), _reading(design))
+
+
+def of_looks(outcomes: Outcomes) -> Table:
+    design = outcomes.design
+    fields = [
+        *_look_fields(design, outcomes.boundaries),
+        Field("prob_success", outcomes.success, "probability", "P(success)"),
+        *[Field("prob_futility", outcomes.futility, "probability", "P(futility)")] * (design.futility is not None),
+        Field("prob_stop", outcomes.stop, "probability", "P(stop)"),
+    ]
+    words = (
+        f"{_given(outcomes)}, the study succeeds {_often(outcomes.prob_success)} of the time, and its size is"
+        f" {count(outcomes.expected_n)} on average. {_reading(design)}"
+    )
+    return _explained(design, fields, words, prob_success=outcomes.prob_success, expected_n=outcomes.expected_n)
+
+
+def of_cases(outcomes: Outcomes) -> Table:
+    design, chances = outcomes.design, outcomes.prob_success
+    names = ("control", "treatment" if design.arms == 2 else design.model.parameters[0])
+    truths = [(name, truth) for name, truth in zip(names, outcomes.truths, strict=True) if truth.batch_shape]
+    fields = [
+        *(Field(name, truth.mean(), "number") for name, truth in truths),
+        Field("prob_success", chances, "probability", "P(success)"),
+        Field("expected_n", outcomes.expected_n, "count", "expected n"),
+    ]
+    words = f"The study succeeds from {_often(chances.min())} to {_often(chances.max())} of the time."
+    return _explained(design, fields, words)
+
+
+def of_plan(plan: Plan) -> Table:
+    design, looks = plan.design, len(plan.design.looks)
+    fields = [
+        Field("n_per_arm", plan.n_per_arm, "count", "n per arm"),
+        Field("n_total", plan.n_total, "count", "n in total"),
+        Field("looks", looks, "count"),
+        Field("prob", np.ravel(plan.prob)[-1], "probability", "level"),
+        Field("power", plan.power, "probability"),
+        Field("false_wins", plan.false_wins, "probability", "false wins"),
+        Field("expected_n", plan.effect.expected_n, "count", "expected n"),
+    ]
+    size = count(plan.n_per_arm) + f" an arm ({count(plan.n_total)} in total)" * (design.arms == 2)
+    words = (
+        f"{_given(plan.effect)}, a study of {size} succeeds {_often(plan.power)} of the time."
+        f" {_given(plan.null)}, it wins falsely {_often(plan.false_wins)} of the time"
+        f"{f', over its {looks} looks' * (looks > 1)}."
+    )
+    return _explained(design, fields, words, _plan_notes(plan))
+
+
+def of_width(plan: WidthPlan) -> Table:
+    interval = f"{level_text(plan.level)} interval"
+    fields = [
+        Field("n_per_arm", plan.n_per_arm, "count", "n"),
+        Field("width", plan.width, "number", f"expected width of the {interval}"),
+    ]
+    words = (
+        f"If the {plan.model.parameters[0]} is {_truth(plan.truth)}, the {interval} after {plan.n_per_arm:,}"
+        f" {plan.model.worth_unit} is {number(plan.width)} wide on average. No smaller study is narrow enough."
+    )
+    heading = [("Model", _model(plan.model)), ("Prior", prior_text(plan.model, None))]
+    about = {"model": plan.model.name, "prior": repr(plan.model.prior), "level": plan.level}
+    return Table(fields, None, heading, about, words)
+
+
+def _plan_notes(plan: Plan) -> list[str]:
+    notes, looks = [], len(plan.design.looks)
+    if plan.target is not None:
+        sizes = "size" + f" with {looks} equal looks" * (looks > 1)
+        tried = "" if plan.tried_from is None else f", of those from {plan.tried_from:,} up,"
+        notes.append(f"This is the least {sizes}{tried} that has a power of {level_text(plan.target)}.")
+        if plan.design._study.rule.treatment.is_whole:
+            notes[-1] += " With counts, power rises in a sawtooth, so a slightly larger size can have less."
+    if looks > 1 and plan.false_wins > 1.5 * (1 - np.min(plan.prob)) and plan.false_wins > 0.05:
+        notes.append("Each look is another chance of a false win. To hold their rate, give false_wins= (--false-wins).")
+    return notes
+
+
+def _look_fields(design: Design, boundaries: Boundaries | None = None) -> list[Field]:
+    sizes = design.looks.reshape(-1, design.arms).T
+    names = ["n"] if design.arms == 1 else ["n_control", "n_treatment"]
+    fields = [Field("look", np.arange(1, len(design.looks) + 1), "count")]
+    fields += [Field(name, n, "count", name.replace("_", " ")) for name, n in zip(names, sizes, strict=True)]
+    if boundaries is None:
+        return fields
+    arm = design._study.rule.treatment
+    style: Any = "count" if arm.is_whole else "number"
+    up, down = (sign + "=" * arm.is_whole for sign in ("><" if design.best == "max" else "<>"))
+    if boundaries.control is not None:
+        fields.append(Field("control", boundaries.control, style, f"if control {arm.noun}"))
+    fields.append(Field("success", boundaries.success, style, f"success at {up}"))
+    return fields + [Field("futility", boundaries.futility, style, f"futility at {down}")] * (
+        design.futility is not None
+    )
+
+
+def _reading(design: Design) -> str:
+    """How to read the boundaries."""
+    whose = "the treatment's " * (design.arms == 2)
+    if design._study.rule.treatment.is_whole:
+        return f"A boundary is {whose or 'the '}first count that stops the study."
+    return f"The study stops once {whose or 'the '}mean so far is past a boundary."
+
+
+def _explained(design: Design, fields: Sequence[Field], words: str, notes: Sequence[str] = (), **about: Any) -> Table:
+    model, control = design.model, design.control
+    rule = f"success if P({claim(design)}) > {spelled(design.prob)}"
+    if design.futility is not None:
+        rule += f"; futility if it is < {spelled(design.futility)}"
+    heading = [("Model", _model(model)), ("Prior", prior_text(model, None))]
+    if control is not None and control != model:
+        heading.append(("Control", f"{_model(control)}, with the prior {prior_text(control, None)}"))
+    method = "summation" if design._study.rule.treatment.is_whole else "quadrature"
+    facts = {"model": model.name, "prior": repr(model.prior), "method": method, "rule": rule} | about
+    return Table(fields, None, [*heading, ("Rule", rule)], facts, words, notes)
+
+
+def _model(model: Model[Any]) -> str:
+    return model.name + "".join(f", {name} {spelled(value)}" for name, value in model.settings.items())
+
+
+def _given(outcomes: Outcomes) -> str:
+    control, treatment = map(_truth, outcomes.truths)
+    name = outcomes.design.model.parameters[0]
+    if outcomes.design.control is None:
+        return f"If the {name} is {treatment}"
+    if control == treatment and isinstance(outcomes.truths.control, Atom):
+        return f"If both arms' {name} is {control}"
+    return f"If the control's {name} is {control} and the treatment's is {treatment}"
+
+
+def _truth(truth: Distribution) -> str:
+    return f"{truth.value:.12g}" if isinstance(truth, Atom) else f"drawn from {truth!r}"
+
+
+def _often(chance: Real) -> str:
+    return "over 99.9%" if chance > 0.999 else "under 0.001%" if chance < 1e-5 else f"{100 * chance:#.3g}%"
