@@ -52,6 +52,9 @@ class Dirichlet(Joint):
             return self.alpha > 0
         return (self.alpha > 0).all(axis=self._own)
 
+    def vaguer(self) -> Self:
+        return self.unchecked(alpha=np.ones(self._alpha.shape[-self.axes :]))
+
     def cov(self) -> Array:
         """The covariance matrix of the shares."""
         mean, worth = self.mean(), self._alpha.sum(axis=-1)[..., None, None]

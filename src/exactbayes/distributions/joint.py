@@ -90,3 +90,10 @@ def shaped(name: str, value: Any, *shape: int) -> Array:
         wanted = " by ".join(map(str, shape))
         raise UsageError(f"{name} has the shape {array.shape}, but it must hold {wanted} numbers")
     return array
+
+
+def pair(value: Any, first: str, second: str) -> Any:
+    """The argument that states two parameters at once."""
+    if not hasattr(value, "__len__") or len(value) != 2:
+        raise UsageError(f"there are two parameters: give the pair ({first}, {second})")
+    return value

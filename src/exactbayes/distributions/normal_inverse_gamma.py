@@ -8,22 +8,34 @@ import numpy as np
 
 from exactbayes.distributions.base import Distribution
 from exactbayes.distributions.batch import finite, positive
+from exactbayes.distributions.factored import is_symmetric
 from exactbayes.distributions.inverse_gamma import InverseGamma
 from exactbayes.distributions.joint import Joint
 from exactbayes.distributions.normal import Normal
+from exactbayes.distributions.regression import MultivariateNormalInverseGamma
 from exactbayes.distributions.student import StudentT
 from exactbayes.errors import UsageError
 from exactbayes.numerics.elementwise import Real, divide, quiet, sqrt, where
 
 
 class NormalInverseGamma(Joint):
-    """variance ~ InverseGamma(shape, scale), and given it, mean ~ Normal(mu, sd=sqrt(variance / count))."""
+    """variance ~ InverseGamma(shape, scale), and given it, mean ~ Normal(mu, sd=sqrt(variance / count)).
+
+    For a regression, `mu` and `count` cover the coefficients. `count` may then be a symmetric matrix, which makes
+    this a `MultivariateNormalInverseGamma`.
+    """
 
     parameters = ("mu", "count", "shape", "scale")
     mu: Real
     count: Real
     shape: Real
     scale: Real
+
+    def __new__(cls, mu: Real = None, count: Real = None, *arguments: Any, **keywords: Any) -> Any:
+        matrix = np.asarray(0.0 if count is None else finite("count", count))
+        if matrix.ndim == 2 and len(matrix) == matrix.shape[1] > 1 and is_symmetric(matrix):
+            return MultivariateNormalInverseGamma(mu, count, *arguments, **keywords)
+        return super().__new__(cls)
 
     def __init__(self, mu: Real, count: Real, shape: Real, scale: Real) -> None:
         self._set(
@@ -32,6 +44,17 @@ class NormalInverseGamma(Joint):
             shape=positive("shape", shape),
             scale=positive("scale", scale),
         )
+
+    @classmethod
+    def from_precision(cls, mu: Real, count: Real, shape: Real, rate: Real) -> NormalInverseGamma:
+        """The normal-gamma spelling, in which 1 / variance ~ Gamma(shape, rate)."""
+        return cls(mu, count, shape, positive("rate", rate))
+
+    @classmethod
+    def from_chi_squared(cls, mu: Real, count: Real, df: Real, variance: Real) -> NormalInverseGamma:
+        """The scaled-inverse-chi-squared spelling: a guess at the variance that is worth `df` observations."""
+        spread = InverseGamma.from_chi_squared(df, variance)
+        return cls(mu, count, spread.shape, spread.scale)
 
     @property
     def proper(self) -> Any:
@@ -47,7 +70,12 @@ class NormalInverseGamma(Joint):
             return variance if name == "variance" else variance.reciprocal
         raise UsageError(f"there is no parameter {name!r}; the choices are 'mu', 'variance' and 'precision'")
 
-    def widened(self) -> NormalInverseGamma:
+    def next_value(self) -> StudentT:
+        """The distribution of a Normal value with this mean and variance."""
+        spread = sqrt(divide(self.scale * (self.count + 1), self.shape * self.count))
+        return StudentT.unchecked(df=2 * self.shape, loc=self.mu, scale=spread)
+
+    def vaguer(self) -> NormalInverseGamma:
         shape = np.minimum(self.shape, 1.5)
         return NormalInverseGamma(self.mu, np.minimum(self.count, 1.0) / 100, shape, self.scale * shape / self.shape)
 

@@ -19,7 +19,8 @@ FALSE_ALARMS = 0.001  # for each note, over all groups together
 
 @quiet
 def notes(post: Posterior) -> list[str]:
-    return [note for note in (_improper(post), _conflict(post)) if note] + of_data(post)
+    doubts = post.model.posterior_cautions(post.dist, post.stats)
+    return [note for note in (_improper(post), _conflict(post)) if note] + doubts + of_data(post)
 
 
 @quiet
@@ -76,7 +77,8 @@ def _conflicts(post: Posterior, limit: float) -> Any:
 
 def _score(prior: Distribution, x: Real, matters: Real) -> Real:
     """How many standard deviations out in the prior x lies, exactly only where that may exceed `matters`."""
-    by_density = np.sqrt(np.fmax(2 * (prior._logpdf(prior._quantile(0.5, False)) - prior._logpdf(x)), 0.0))
+    height, x = (prior._logpmf, np.round(x)) if prior.is_whole else (prior._logpdf, x)
+    by_density = np.sqrt(np.fmax(2 * (height(prior._quantile(0.5, False)) - height(x)), 0.0))
 
     def by_tail(part: Distribution, x: Real) -> Real:
         return -special.ndtri(np.minimum(*part._bounded_tails(x)))

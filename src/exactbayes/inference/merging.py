@@ -13,7 +13,7 @@ from exactbayes.statistics import Coded, Groups, Stats
 
 
 def merged(parts: Sequence[Reduction]) -> Reduction:
-    filled = [part for part in parts if part.used != 0 or (part.groups is not None and len(part.groups))]
+    filled = [part for part in parts if part.used != 0 or part.skipped or (part.groups is not None and len(part.groups))]
     stats, groups = _combined(filled or parts[:1])
     counts = [part.used for part in parts if part.used is not None]
     return Reduction(

@@ -41,7 +41,7 @@ class Model(Generic[P]):
     catalogue: ClassVar[dict[str, type[Model[Any]]]] = {}
 
     name: ClassVar[str]  # on the command line and in saved state
-    inputs: ClassVar[tuple[Input, ...]]  # the first is the observation
+    inputs: tuple[Input, ...]  # the first is the observation; an instance may narrow their supports
     forms: ClassVar[tuple[tuple[str, ...], ...]] = ()  # the sets of inputs that may be given, if not just all
     constants: ClassVar[tuple[Constant, ...]] = ()
     conditions: ClassVar[tuple[Input, ...]] = ()  # what a prediction must be told, such as the number of trials
@@ -51,6 +51,7 @@ class Model(Generic[P]):
     range: Range = LINE  # of that one
     is_joint: bool = False  # whether `family` is of several numbers, so that answers come from a marginal
     components: tuple[Any, ...] = ()  # the labels along that marginal's last axis, if it is a vector
+    flat_part: str = ""  # what an improper prior leaves flat, if that cancels in a Bayes factor against its like
     default_prior_name: ClassVar[str] = ""
     worth_unit: ClassVar[str] = "observations"
 
@@ -106,7 +107,7 @@ class Model(Generic[P]):
         """
         if vague is None:
             default = self.default_prior()
-            vague = default if np.all(default.proper) else priors.widened(self.prior, self.range)
+            vague = default if np.all(default.proper) else priors.vague_part(self.prior, self.range)
         return self.replace(prior=priors.robust(self.prior, weight, vague))
 
     def prior_at(self, mean: Real, *, worth: Real | None = None, sd: Real | None = None) -> P:
@@ -190,6 +191,10 @@ class Model(Generic[P]):
         """`log_kernel` at the points less its value at their anchors, without the rounding of a difference."""
         return self.log_kernel(at.x, stats) - self.log_kernel(at.anchor, stats)
 
+    def peaks(self, stats: Stats) -> list[tuple[Real, Real]]:
+        """Every peak, where the likelihood has several."""
+        return [self.peak(stats)]
+
     def allowed(self, stats: Stats) -> Range:
         """The part of the parameter's range that the data leave possible."""
         return self.range
@@ -216,6 +221,14 @@ class Model(Generic[P]):
     def cautions(self, stats: Stats) -> list[str]:
         """What else a reader should know about how well the model suits this data."""
         return []
+
+    def posterior_cautions(self, dist: Any, stats: Stats) -> list[str]:
+        """And about how far the posterior's digits can be trusted."""
+        return []
+
+    def context(self, stats: Stats) -> dict[str, Any]:
+        """What a prediction needs of the data beyond the posterior, such as a sequence's last value."""
+        return {}
 
     def estimate(self, dist: Any) -> Distribution:
         """The part of a prior or posterior that concerns the parameter that the model is for."""

@@ -197,7 +197,7 @@ class Posterior(Result):
 
     def predictive(self, **conditions: Any) -> Any:
         """The distribution of new data, given its `trials`, `exposure` or `x` where the model has them."""
-        return routes.predictive(self.model, self.dist, conditions)
+        return routes.predictive(self.model, self.dist, conditions, **self.model.context(self.stats))
 
     @quiet
     def log_evidence(self) -> Real:
@@ -274,7 +274,9 @@ def log_bayes_factor(one: Posterior, other: Posterior) -> Real:
 
     Where only one has groups, it weighs a parameter for each group against one for all.
     """
-    evidences, sizes = [one.log_evidence(), other.log_evidence()], [one.n, other.n]
+    cancels = one.model.flat_part and one.model.flat_part == other.model.flat_part
+    evidences = [_up_to_flat_part(post) if cancels else post.log_evidence() for post in (one, other)]
+    sizes = [one.n, other.n]
     if one.groups != other.groups:
         evidences, sizes = [float(np.sum(x)) for x in evidences], [np.sum(x) for x in sizes]
     if one.model.name == other.model.name and not np.allclose(sizes[0], sizes[1], rtol=1e-12, atol=0):
@@ -282,3 +284,8 @@ def log_bayes_factor(one: Posterior, other: Posterior) -> Real:
             "a Bayes factor weighs two accounts of the same data, but these have seen different amounts"
         )
     return evidences[0] - evidences[1]
+
+
+def _up_to_flat_part(post: Posterior) -> Real:
+    area = post.model.conjugate_evidence(post.prior, post.stats)
+    return post.dist._masked(post.model.log_constant(post.stats) + area)

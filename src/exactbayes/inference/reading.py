@@ -12,8 +12,10 @@ from exactbayes.distributions.batch import checked
 from exactbayes.errors import UsageError
 from exactbayes.numerics.elementwise import Real
 from exactbayes.sources import ARRAYS, Options, Reduction, Request, Source, open_table
+from exactbayes.sources.columns import in_order, matrix
 from exactbayes.sources.origins import part_read, require_distinct
 from exactbayes.sources.request import DEFAULT_OPTIONS
+from exactbayes.sources.values import as_array, numbers
 from exactbayes.statistics import Input
 from exactbayes.statistics.inputs import WEIGHTS
 from exactbayes.statistics.labels import choices
@@ -55,18 +57,26 @@ def prepare(
     elif given.keys() <= {"weights"}:  # columns named after the inputs need not be named again
         given |= {name: name for name in _forms(type(model))[0]}
     inputs, defaults, labelled = _layout(type(model), tuple(given))
+    if model.inputs is not type(model).inputs:
+        inputs = tuple(next((own for own in model.inputs if own.name == x.name), x) for x in inputs)
     request = Request(inputs, given | defaults if defaults else given, model.terms, by, each_row, {}, options)
     for name, wanted in labelled:
         if getattr(model, name) is None:
             model = model.replace(**{name: source.levels(request, wanted)})
-        request = request._replace(
-            terms=model.terms, levels={**request.levels, wanted.name: getattr(model, name)}
-        )
+        elif wanted.many and source is not ARRAYS:
+            names = given[wanted.name]
+            given[wanted.name] = in_order(names if isinstance(names, (list, tuple)) else [names], getattr(model, name), wanted)
+        levels = {**request.levels, wanted.name: getattr(model, name)}
+        request = request._replace(given=given | defaults, terms=model.terms, levels=levels)
     return model, source, request
 
 
 def condition(model: Model[Any], wanted: Input, value: Any) -> Real:
     """What a prediction is told, as numbers."""
+    if wanted.levels:
+        levels = {wanted.name: getattr(model, wanted.levels) or ()}
+        request = Request((wanted,), {wanted.name: value}, model.terms, levels=levels)
+        value = matrix(wanted, request) if wanted.many else numbers(as_array(value), wanted, request)
     return checked(wanted.name, value, wanted.support.rule, wanted.support.allows)
 
 

@@ -62,8 +62,8 @@ def log_kernel_evidence(model: Model[Any], prior: Any, stats: Stats, updated: An
     return 0.0 if updated is prior else updated.log_area - prior.log_area
 
 
-def predictive(model: Model[Any], dist: Any, conditions: Mapping[str, Any]) -> Any:
-    known = model.checked_conditions(conditions)
+def predictive(model: Model[Any], dist: Any, conditions: Mapping[str, Any], **context: Any) -> Any:
+    known = model.checked_conditions(conditions) | context
 
     def of(law: Any) -> Law:
         if isinstance(law, model.family):
@@ -83,7 +83,7 @@ def method(dist: Law) -> str:
     """How a posterior was found."""
     if isinstance(dist, Mixture):
         return max(map(method, dist.components))
-    return "quadrature" if isinstance(dist, (Product, Average)) else "closed form"
+    return "quadrature" if dist.by_quadrature else "closed form"
 
 
 def _is_conjugate_average(model: Model[Any], law: Law) -> bool:

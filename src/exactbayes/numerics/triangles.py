@@ -49,12 +49,13 @@ def beside(matrix: Array, column: Array) -> Array:
 
 
 @quiet
-def cholesky(products: Array) -> Array:
-    """The upper root of symmetric matrices. A row is zero where nothing is left of its column."""
+def cholesky(products: Array, least: float = 0.0) -> Array:
+    """The upper root of symmetric matrices. A row is zero where at most `least` of its column's squares is left."""
     root = np.zeros_like(products)
     for at in range(products.shape[-1]):
         rest = products[..., at, at:] - np.vecmat(root[..., :at, at], root[..., :at, at:])
-        root[..., at, at:] = np.where(rest[..., :1] > 0, rest / np.sqrt(rest[..., :1]), 0.0)
+        is_left = rest[..., :1] > least * np.abs(products[..., at, at, None])
+        root[..., at, at:] = np.where(is_left, rest / np.sqrt(rest[..., :1]), 0.0)
     return root
 
 

@@ -13,6 +13,7 @@ from exactbayes.errors import DataError, UsageError
 from exactbayes.numerics import elementwise
 from exactbayes.numerics.elementwise import Array, Real, quiet
 from exactbayes.numerics.parallel import in_blocks
+from exactbayes.sources.columns import matrix, own_names
 from exactbayes.sources.request import Reduction, Request, Rows
 from exactbayes.sources.values import BLANKS, as_array, blanks, check_number, check_pair, numbers
 from exactbayes.statistics import APART, Coded, Factorized, Grouping, Groups, Input, Stats, Terms, Whole, factorize
@@ -56,8 +57,9 @@ class Arrays:
         if wanted.categorical:
             labels, _ = factorize(given if isinstance(given, Factorized) else as_array(given).ravel())
             return tuple(label for label in labels.tolist() if label_text(label).lower() not in BLANKS - {"na"})
-        width = len(_many(as_array(given), wanted, request))
-        return tuple(map(str, getattr(given, "columns", (f"{wanted.name}{at + 1}" for at in range(width)))))
+        width = matrix(wanted, request).shape[-1]
+        names = own_names(given) or ([given.name] if isinstance(getattr(given, "name", None), str) else [])
+        return tuple(map(str, names if len(names) == width else (f"{wanted.name}{at + 1}" for at in range(width))))
 
 
 ARRAYS = Arrays()
@@ -70,15 +72,14 @@ def _columns(request: Request) -> tuple[dict[str, Real], int | None]:
     for wanted in request.inputs:
         name = wanted.name
         value = request.given[name]
-        if type(value) in (int, float) and not wanted.categorical and request.options.success is None:
+        if type(value) in (int, float) and not wanted.levels and request.options.success is None:
             columns[name] = float(value)
             continue
         if isinstance(value, str) and not wanted.categorical and value.lower() not in _WORDS:
             raise UsageError(f"{name}={value!r} names a column, but no table was given")
-        array = numbers(as_array(value), wanted, request)
+        array = np.atleast_2d(matrix(wanted, request)) if wanted.many else numbers(as_array(value), wanted, request)
         if wanted.many:
-            columns[name] = _many(array, wanted, request)
-            lengths[name] = len(columns[name][0])
+            columns[name], lengths[name] = tuple(array.T), len(array)
         elif array.ndim == 0:
             columns[name] = float(array)
         elif array.ndim == 1 or array.shape[1:] == (1,):
@@ -89,16 +90,6 @@ def _columns(request: Request) -> tuple[dict[str, Real], int | None]:
 
 
 _WORDS = BLANKS | {"true", "false", "yes", "no"}
-
-
-def _many(array: Array, wanted: Input, request: Request) -> tuple[Array, ...]:
-    """A matrix's columns. A flat sequence is one row if the model has that many columns, else one column."""
-    width = len(request.levels.get(wanted.name, ()))
-    if array.ndim < 2:
-        array = array.reshape(-1, width if width and array.size in (0, width) else 1)
-    if array.ndim > 2 or not array.shape[1] or array.shape[1] != (width or array.shape[1]):
-        raise DataError(f"{wanted.name} has the shape {array.shape}, but it must have {width or 'some'} columns")
-    return tuple(array.T)
 
 
 def _common_length(lengths: Mapping[str, int]) -> int:
@@ -163,14 +154,17 @@ def _reduce_block(
     request: Request, columns: dict[str, Real], codes: Array | None, size: int, defer: bool, rows: slice
 ) -> tuple[Stats, int]:
     columns = _each_array(columns, lambda column: column[rows])
-    keep, used = _checked(request, columns, rows.start), rows.stop - rows.start
-    if codes is not None and used and (codes := codes[rows]).min() == MISSING:
-        keep = codes != MISSING if keep is None else keep & (codes != MISSING)
+    keep, length, labelled = _checked(request, columns, rows.start), rows.stop - rows.start, None
+    if codes is not None and length and (codes := codes[rows]).min() == MISSING:
+        labelled = codes != MISSING
+        keep = labelled if keep is None else keep & labelled
+    used = length if keep is None else int(keep.sum())
+    if keep is not None and (observed := request.inputs[0]).keeps_gaps:
+        columns[observed.name], keep = np.where(keep, columns[observed.name], math.nan), labelled
     if keep is not None:
-        columns, used = _each_array(columns, lambda column: column[keep]), int(keep.sum())
+        columns, length = _each_array(columns, lambda column: column[keep]), int(keep.sum())
         codes = None if codes is None else codes[keep]
-    length = used
-    if not defer and (tally := _tallied(request, columns, codes, size, used)):
+    if not defer and (tally := _tallied(request, columns, codes, size, length)):
         columns, codes, length = tally
     columns = _each_array(columns, _copy if defer else partial(np.asarray, dtype=np.float64))
     by = Whole(length) if codes is None else Coded(codes.copy() if defer else codes, size)
@@ -212,6 +206,8 @@ def _each_row(request: Request, columns: dict[str, Real], groups: Groups | None,
     if (keep := _checked(request, columns, 0)) is not None:
         columns = _each_array(columns, lambda column: column[keep])
         by, used = Coded(np.flatnonzero(keep), length), int(keep.sum())
+    if type(columns[first := request.inputs[0].name]) is float:  # so that a state's vectors have a row each
+        columns[first] = np.full(used, columns[first])
     stats = _stats(request, _each_array(columns, _copy), by, defer=True, length=length)
     return Reduction(stats, groups, used, length - used)
 

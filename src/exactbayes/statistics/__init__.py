@@ -1,5 +1,6 @@
 """What a model asks of rows, and the mergeable statistics that come back."""
 
+from exactbayes.statistics.chain import Chain, Transitions
 from exactbayes.statistics.count_fit import CountFit, Fit
 from exactbayes.statistics.grouping import APART, Coded, Grouping, Whole
 from exactbayes.statistics.inputs import (
@@ -13,6 +14,7 @@ from exactbayes.statistics.inputs import (
 )
 from exactbayes.statistics.labels import Factorized, Groups, factorize
 from exactbayes.statistics.moments import Moments, Spread
+from exactbayes.statistics.scatter import Comoments, Scatter
 from exactbayes.statistics.stats import Stats
 from exactbayes.statistics.terms import Column, Largest, Math, Occurrences, Sum, Term, Terms
 
@@ -23,8 +25,10 @@ __all__ = [
     "OUTCOME",
     "POSITIVE",
     "REAL",
+    "Chain",
     "Coded",
     "Column",
+    "Comoments",
     "CountFit",
     "Factorized",
     "Fit",
@@ -35,12 +39,14 @@ __all__ = [
     "Math",
     "Moments",
     "Occurrences",
+    "Scatter",
     "Spread",
     "Stats",
     "Sum",
     "Support",
     "Term",
     "Terms",
+    "Transitions",
     "Whole",
     "factorize",
 ]

@@ -45,6 +45,7 @@ class Input:
     needs: str | None = None  # another input, which must be above zero wherever this one is
     many: bool = False  # a matrix or a list of columns; terms receive a tuple of columns
     categorical: bool = False  # terms receive each value's position among the levels
+    keeps_gaps: bool = False  # terms receive NaN for a row that is skipped, since its place matters
     levels: str | None = None  # the model's constant that lists the categories, or names the many columns
 
 

@@ -26,14 +26,17 @@ class SharesModel(Model[Dirichlet]):
     constants = (Constant("categories", "The categories, in order.  [default: those in the data]", "labels"),)
 
     def __init__(self, categories: Iterable[Any] | None = None, prior: Any = None) -> None:
-        self.components = () if categories is None else distinct_labels("categories", categories)
-        self.categories: Any = self.components or None
-        if categories is not None and len(self.components) < 2:
+        self.categories: Any = None if categories is None else distinct_labels("categories", categories)
+        if categories is not None and len(self.categories) < 2:
             raise DataError(
-                f"the {self.name} model needs two or more categories, but has {list(self.components)};"
+                f"the {self.name} model needs two or more categories, but has {list(self.categories)};"
                 " list them all with categories= (--categories)"
             )
         super().__init__(prior)
+
+    @property
+    def components(self) -> tuple[Any, ...]:  # type: ignore[override]
+        return self.categories or ()
 
     def counts(self, stats: Stats) -> Array:
         """Of the shape of the prior's alpha."""
@@ -41,6 +44,9 @@ class SharesModel(Model[Dirichlet]):
 
     def default_prior(self) -> Law:
         return self.conjugate_form(Dirichlet.unchecked(alpha=1.0))
+
+    def reference_priors(self) -> dict[str, Law]:
+        return {"Jeffreys": self.conjugate_form(Dirichlet.unchecked(alpha=0.5))}
 
     def conjugate_form(self, prior: Law) -> Law:
         if not isinstance(prior, Dirichlet) or prior.axes > self.family.axes or self.categories is None:

@@ -23,24 +23,25 @@ BAD = "bad"
 
 
 @quiet
-def aggregate(selection: Selection) -> Reduction:
+def aggregate(selection: Selection, lesson: Any = None) -> Reduction:
     keys = list(dict.fromkeys(column.key for column in selection.by))
     rows, inputs = _checked_rows(selection, keys)
     weights = inputs.pop(WEIGHTS.name, None)
-    query = Query(weighted=weights is not None)
+    query = Query(weighted=weights is not None, lesson=lesson)
     rows = rows.with_columns(query.column(1.0 if weights is None else weights).alias(WEIGHT))
     finishes = {name: form(term, query) for name, term in selection.request.terms(Expressions(), **inputs).items()}
     totals = [nw.len(), nw.col(USED).count(), nw.col(BAD).count(), *query.aggregates]
     totals += [nw.col(WEIGHT).sum()] * query.weighted
     for pivoted in _with_pivots(rows, keys, query):
+        pivoted = pivoted.with_columns(**query.parts) if query.parts else pivoted
         found = _grouped(pivoted.with_columns(**query.columns) if query.columns else pivoted, keys, totals)
-        cells = Cells(fetch(sorted_by_labels(found, selection, keys)))
+        cells = Cells(fetch(sorted_by_labels(found, selection)))
         if cells[Total(BAD)].any():
             selection.raise_first_fault()
         stats = Stats({name: finish(cells) for name, finish in finishes.items()})
         if cells.accurate:
             break
-    return _merged(stats, cells, selection)
+    return aggregate(selection, cells.retry()) if cells.retry else _merged(stats, cells, selection)
 
 
 def _checked_rows(selection: Selection, keys: list[str]) -> tuple[Frame, dict[str, Any]]:
@@ -92,7 +93,11 @@ def _merged(stats: Stats, cells: Cells, selection: Selection) -> Reduction:
     labels = [selection.table.labels(column, cells.found[column.key]) for column in selection.by]
     groups, codes = Groups.of([column.name for column in selection.by], labels)
     kept = np.flatnonzero(codes != MISSING)
-    if not np.array_equal(codes, np.arange(len(codes))):
+    if len(kept) > len(groups):
         stats = Stats.combine([stats[kept]], Coded(codes[kept], len(groups)))
+    else:  # one cell a group: only their order changes
+        order = np.empty_like(kept)
+        order[codes[kept]] = kept
+        stats = stats[order]
     used = int(cells.rows[kept].sum())
     return Reduction(stats, groups, used, rows - used)

@@ -3,12 +3,13 @@
 from __future__ import annotations
 
 import operator
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from typing import Any, NamedTuple
 
 import narwhals as nw
 import numpy as np
 
+from exactbayes.errors import AccuracyError
 from exactbayes.numerics import elementwise
 from exactbayes.numerics.elementwise import Array
 from exactbayes.statistics import Column
@@ -16,6 +17,10 @@ from exactbayes.statistics import Column
 USED = "used"  # 1 in a row that counts, and null in any other
 WEIGHT = "weight"
 MOST_LOSS = 1e6  # how many rounding errors a statistic may carry: ten digits remain
+
+
+class LostDigitsError(AccuracyError):
+    """An engine's aggregates cannot keep the promised digits, though the rows themselves might."""
 
 
 class Expressions:
@@ -38,6 +43,7 @@ class Cells:
         self.found = found
         self.rows = self[Total(USED)]
         self.accurate = True
+        self.retry: Callable[[], Any] | None = None  # gives a lesson for another query, should no pivot do
 
     def __getitem__(self, total: Total) -> Array:
         """NaN where the engine had no value to take the largest of."""
@@ -59,8 +65,9 @@ class Query:
     Inputs are null in the rows that do not count, so no expression meets a value outside the support.
     """
 
-    def __init__(self, weighted: bool) -> None:
-        self.weighted = weighted
+    def __init__(self, weighted: bool, lesson: Any = None) -> None:
+        self.weighted, self.lesson = weighted, lesson
+        self.parts: dict[str, nw.Expr] = {}  # what several columns share
         self.columns: dict[str, nw.Expr] = {}  # computed for each row first: not every engine nests them
         self.aggregates: list[nw.Expr] = []
         self.pivots: dict[str, tuple[nw.Expr, nw.Expr]] = {}
@@ -73,6 +80,15 @@ class Query:
         if not isinstance(value, nw.Expr):
             return Total(WEIGHT if self.weighted else USED, float(value))
         return Total(self._note(self._weighted(value), "sum"))
+
+    def shared(self, value: nw.Expr) -> nw.Expr:
+        """The same value, computed once however many aggregates use it."""
+        self.parts[key := f"part{len(self.parts)}"] = value
+        return nw.col(key)
+
+    def count(self) -> Total:
+        """The number of rows with any weight."""
+        return Total(self._note(nw.when(nw.col(WEIGHT) > 0).then(nw.col(USED)), "count"))
 
     def largest(self, value: Column) -> Total:
         """The largest value among the rows with any weight."""

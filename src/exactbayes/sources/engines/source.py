@@ -7,10 +7,11 @@ from typing import Any, TypeVar
 
 from exactbayes.errors import UsageError
 from exactbayes.sources.arrays import ARRAYS
-from exactbayes.sources.engines import where
+from exactbayes.sources.engines import comoments, where  # noqa: F401  (the first registers its form)
 from exactbayes.sources.engines.aggregate import aggregate
 from exactbayes.sources.engines.forms import has_form
 from exactbayes.sources.engines.in_memory import reduce_rows, usable_rows
+from exactbayes.sources.engines.query import LostDigitsError
 from exactbayes.sources.engines.selection import Selection, as_number, listed
 from exactbayes.sources.engines.table import Need, Table, distinct
 from exactbayes.sources.engines.tally import tally
@@ -86,7 +87,11 @@ def _route(selection: Selection) -> Reduction:
     if reduction := tally(selection):
         return reduction
     if all(map(has_form, selection.sample_terms())):
-        return aggregate(selection)
+        try:
+            return aggregate(selection)
+        except LostDigitsError:
+            if not table.ordered:
+                raise
     if not table.ordered:
         raise UsageError("this model cannot run inside an engine; bring the columns into a frame or a file first")
     return reduce_rows(selection)

@@ -1,0 +1,65 @@
+"""An input of many columns: a matrix, a frame, a mapping or a list of columns, matched to the model's by name."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+import numpy as np
+
+from exactbayes.errors import DataError
+from exactbayes.numerics.elementwise import Array
+from exactbayes.sources.request import Request
+from exactbayes.sources.values import as_array, numbers
+from exactbayes.statistics import Input
+from exactbayes.statistics.labels import label_text
+
+
+def matrix(wanted: Input, request: Request) -> Array:
+    """Rows of numbers, with the columns in the model's order. One row given alone stays flat.
+
+    A flat sequence is one row, unless the model has one column or another input has a value for each of its own.
+    """
+    given, levels = request.given[wanted.name], request.levels.get(wanted.name, ())
+    if names := own_names(given):
+        columns = [as_array(given[name]) for name in in_order(names, levels, wanted)]
+        if len({column.shape for column in columns}) > 1:
+            raise DataError(f"the columns of {wanted.name} differ in length")
+        given = np.stack([numbers(column, wanted, request) for column in columns], axis=-1)
+    array = numbers(as_array(given), wanted, request)
+    length = _length_of_others(wanted, request)
+    if array.ndim < 2:
+        width = len(levels) or (max(array.size, 1) if length is None else 1)
+        array = array.reshape(width) if array.size == width else array.reshape(-1, width if not array.size else 1)
+    elif isinstance(given, (list, tuple)) and len(array) != length == array.shape[1]:
+        array = array.T
+    if array.ndim > 2 or not array.shape[-1] or array.shape[-1] != (len(levels) or array.shape[-1]):
+        raise DataError(f"{wanted.name} has the shape {np.shape(given)}, but {_wants(levels)}")
+    return array
+
+
+def own_names(given: Any) -> list[Any]:
+    """The names of the columns, where they have any."""
+    if isinstance(given, Mapping):
+        return list(given)
+    return list(getattr(given, "column_names", getattr(given, "columns", ())))
+
+
+def in_order(names: Sequence[Any], levels: Sequence[Any], wanted: Input) -> list[Any]:
+    """Columns that the model knows by name go to their own places. Any others go by position."""
+    found, known = {label_text(name): name for name in names}, list(map(label_text, levels))
+    if len(found) == len(names) == len(known) and found.keys() == set(known):
+        return [found[level] for level in known]
+    is_misplaced = any(name in known and name != level for name, level in zip(found, known, strict=False))
+    if levels and (is_misplaced or len(names) != len(levels)):
+        raise DataError(f"{wanted.name} has the columns {list(names)}, but {_wants(levels)}")
+    return list(names)
+
+
+def _wants(levels: Sequence[Any]) -> str:
+    return f"the model's columns are {list(levels)}" if levels else "it must be a matrix"
+
+
+def _length_of_others(wanted: Input, request: Request) -> int | None:
+    others = (value for name, value in request.given.items() if name != wanted.name)
+    return next((len(value) for value in others if hasattr(value, "__len__") and getattr(value, "ndim", 1)), None)
