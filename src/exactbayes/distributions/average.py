@@ -25,6 +25,7 @@ class Average(Distribution):
 
     parameters = ("members", "weights", "moments")
     own_axes: ClassVar[dict[str, int]] = {"members": 1, "weights": 1}  # kept last, so that groups broadcast
+    by_quadrature = True
     members: Distribution
     weights: Array
     moments: Real
@@ -47,7 +48,7 @@ class Average(Distribution):
 
     def mapped(self, change: Callable[[Any], Distribution]) -> Average:
         """The average, with the same weights, of what `change` makes of the members."""
-        return self.unchecked(members=change(self.members), weights=self.weights, moments=self.moments)
+        return Average.unchecked(members=change(self.members), weights=self.weights, moments=self.moments)
 
     @property
     def is_whole(self) -> bool:  # type: ignore[override]

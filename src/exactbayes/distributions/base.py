@@ -64,6 +64,8 @@ class Factor(Batch):
 class Law(Batch):
     """A distribution of anything: one number, or several jointly."""
 
+    by_quadrature: ClassVar[bool] = False  # rather than in closed form
+
     @classmethod
     def improper(cls, **parameters: Any) -> Self:
         """A limit of the family that has no finite area, such as `Gamma.improper(shape=0.5, rate=0)`."""
@@ -81,15 +83,15 @@ class Law(Batch):
         return spelling if some(self.proper) else spelling.replace("(", ".improper(", 1)
 
     def _repr_html_(self) -> str:
-        from html import escape
+        from exactbayes.distributions.notebook import html
 
-        return f"<code>{escape(repr(self))}</code>"
+        return html(self)
 
     def marginal(self, name: str) -> Law:
         """The distribution of one named parameter of several."""
         raise UsageError(f"{type(self).__name__} is the distribution of one parameter, and has no {name!r}")
 
-    def widened(self) -> Law:
+    def vaguer(self) -> Law:
         """For a joint distribution: a far vaguer member of its family, to make a prior robust with."""
         raise UsageError(f"there is no standard vague {type(self).__name__}; give the vague part with vague=")
 

@@ -53,9 +53,7 @@ class BetaPrime(Distribution):
 
     def _quantile(self, p: Real, upper: bool) -> Real:
         share = Beta.unchecked(a=self.a, b=self.b)._quantile(p, upper)
-        rest = self._patch(
-            1 - share, share > 0.9, lambda d, p: Beta.unchecked(a=d.b, b=d.a)._quantile(p, not upper), p
-        )
+        rest = self._patch(1 - share, share > 0.9, lambda d, p: Beta.unchecked(a=d.b, b=d.a)._quantile(p, not upper), p)
         return self.scale * divide(share, rest)
 
     def _mean(self) -> Real:

@@ -66,6 +66,7 @@ class Gamma(Distribution):
 
     def _logpdf(self, x: Array) -> Real:
         heights = log_gamma_height(self.shape, self.rate * x) - np.log(x)
+        heights = self._patch(heights, np.logical_not(self.proper), Gamma._log_kernel, x)
         return patch(
             heights,
             x == 0,
@@ -73,6 +74,10 @@ class Gamma(Distribution):
             self.shape,
             self.rate,
         )
+
+    def _log_kernel(self, x: Array) -> Real:
+        """What stands for the log density where there is no area to divide by."""
+        return (self.shape - 1) * np.log(x) - self.rate * x
 
     def _log_density(self, at: Points) -> tuple[Real, Real]:
         return self._logpdf(at.anchor), self._log_change(at)

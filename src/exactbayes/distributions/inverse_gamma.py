@@ -26,6 +26,17 @@ class InverseGamma(Distribution):
     def __init__(self, shape: Real, *, scale: Real) -> None:
         self._set(shape=positive("shape", shape), scale=positive("scale", scale))
 
+    @classmethod
+    def from_precision(cls, shape: Real, *, rate: Real) -> InverseGamma:
+        """The belief about a variance whose reciprocal, the precision, is Gamma(shape, rate)."""
+        return cls(shape, scale=positive("rate", rate))
+
+    @classmethod
+    def from_chi_squared(cls, df: Real, variance: Real) -> InverseGamma:
+        """The scaled inverse chi-squared: a guess at the variance that is worth `df` observations."""
+        df = positive("df", df)
+        return cls(df / 2, scale=df * positive("variance", variance) / 2)
+
     @property
     def proper(self) -> Any:
         return (self.shape > 0) & (self.scale > 0)

@@ -103,6 +103,9 @@ class Mixture(Distribution):
     def _logpdf(self, x: Array) -> Real:
         return self._log_average(lambda component: component._inside(component._logpdf, x))
 
+    def _inside(self, formula: Callable[[Array], Real], x: Array) -> Real:
+        return formula(x)  # each component minds its own support, and an angle's has no end
+
     def _logpmf(self, x: Array) -> Real:
         return self._log_average(lambda component: component._inside(component._logpmf, x))
 

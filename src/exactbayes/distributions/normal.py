@@ -37,6 +37,11 @@ class Normal(Distribution):
         return cls(finite("mean", mean), positive("sd", sd) if worth is None else positive("worth", worth) ** -0.5)
 
     @classmethod
+    def from_precision(cls, mu: Real, precision: Real) -> Normal:
+        """The Normal whose variance is 1 / precision."""
+        return cls(mu, positive("precision", precision) ** -0.5)
+
+    @classmethod
     def from_interval(cls, lower: Real, upper: Real, level: float = 0.95) -> Normal:
         """The Normal that has `level` of its mass between `lower` and `upper`, with equal tails."""
         lower, upper = ordered(finite("lower", lower), finite("upper", upper))

@@ -28,6 +28,7 @@ class Product(Distribution):
     """The normalised product of `factors`, within `limits`: a prior times a likelihood, most often."""
 
     parameters: ClassVar[tuple[str, ...]] = ("factors", "limits")
+    by_quadrature = True
     factors: tuple[Factor, ...]
     limits: Range
     area_only: ClassVar[bool] = False

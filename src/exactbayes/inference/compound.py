@@ -78,7 +78,7 @@ class Compound(Distribution):
         return where(x == np.floor(x), mass, -math.inf)
 
     def _near(self, x: Array) -> Landmarks:
-        return [self.model.peak(row_stats(self.model, x, self.conditions))]
+        return self.model.peaks(row_stats(self.model, x, self.conditions))
 
     def _tails(self, x: Array) -> tuple[Real, Real]:
         below = np.minimum(np.exp(self._log_far_tail(x, False)), 1.0)

@@ -44,7 +44,7 @@ class Likelihood(Factor):
 
     @quiet
     def _landmarks(self) -> Landmarks:
-        return [self.model.peak(self.stats)]
+        return self.model.peaks(self.stats)
 
 
 def row_stats(model: Model[Any], x: Real, conditions: tuple[Real, ...]) -> Stats:

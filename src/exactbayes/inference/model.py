@@ -51,6 +51,7 @@ class Model(Generic[P]):
     range: Range = LINE  # of that one
     is_joint: bool = False  # whether `family` is of several numbers, so that answers come from a marginal
     components: tuple[Any, ...] = ()  # the labels along that marginal's last axis, if it is a vector
+    can_fade: ClassVar[bool] = True  # whether a row may count for a fraction of one, as a stream's old rows do
     flat_part: str = ""  # what an improper prior leaves flat, if that cancels in a Bayes factor against its like
     default_prior_name: ClassVar[str] = ""
     worth_unit: ClassVar[str] = "observations"

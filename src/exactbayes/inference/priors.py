@@ -27,15 +27,19 @@ def accepted(model: Model[Any], prior: Any) -> Law:
     if isinstance(law, Mixture):
         return law.mapped(lambda component: accepted(model, component))
     if model.is_joint or not isinstance(law, Distribution) or law.is_whole:
-        others = "a mixture of them" if model.is_joint else "any distribution of one number"
-        raise UsageError(f"the prior of {_subject(model)} is a {model.family.__name__} or {others}, not {law!r}")
-    lower, upper = model.range
+        kinds = f"a {model.family.__name__} or a mixture of them" if model.is_joint else "a distribution of one number"
+        raise UsageError(f"the prior of {_subject(model)} is {kinds}, not {law!r}")
+    return confined(law, model.range, _subject(model))
+
+
+def confined(law: Distribution, within: Range, subject: str) -> Distribution:
+    lower, upper = within
     if np.all(law.support.lower >= lower) and np.all(law.support.upper <= upper):
         return law
     if law._atoms() or (np.all(law.proper) and np.any(law.prob(above=lower, below=upper) < 0.499)):
         raise UsageError(
-            f"{_subject(model)} lies from {spelled(lower)} to {spelled(upper)}, but most of the prior {law!r} lies"
-            f" outside that. Use a {model.family.__name__}, or Truncated(...) if you mean only the part inside"
+            f"{subject} lies from {spelled(lower)} to {spelled(upper)}, but most of the prior {law!r} lies"
+            " outside that. Use one that lies within it, or Truncated(...) if you mean only the part inside"
         )
     return Truncated(law, lower, upper)
 
@@ -50,17 +54,17 @@ def robust(prior: Any, weight: float = 0.2, vague: Any = None) -> Mixture:
     Mixture([Beta(a=10, b=2), Beta(a=1, b=1)], weights=[0.8, 0.2])
     """
     law, weight = _law(prior), fraction("weight", weight)
-    return Mixture([law, widened(law) if vague is None else _law(vague)], [1 - weight, weight])
+    return Mixture([law, vague_part(law) if vague is None else _law(vague)], [1 - weight, weight])
 
 
-def widened(law: Law, within: Range | None = None) -> Law:
+def vague_part(law: Law, within: Range | None = None) -> Law:
     """A proper distribution that covers `law` and far more of the range: by default, the least that holds it."""
     if not np.all(law.proper):
         raise UsageError(f"{law!r} is improper, so the data already overrule it; give a prior to make robust")
     if isinstance(law, Mixture) and not isinstance(law.components[0], Distribution):
-        return widened(law.components[0])
+        return vague_part(law.components[0])
     if not isinstance(law, Distribution):
-        return law.widened()
+        return law.vaguer()
     lowest, highest = np.min(law.support.lower), np.max(law.support.upper)
     within = within or next(x for x in (UNIT, HALF_LINE, LINE) if x.lower <= lowest and highest <= x.upper)
     if within == UNIT:

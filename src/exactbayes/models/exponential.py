@@ -6,7 +6,7 @@ from exactbayes.distributions import BetaPrime, Gamma, InverseGamma
 from exactbayes.inference import Model
 from exactbayes.models.families.decay import ON_SCALE, DecayModel, ScaleModel, is_on_scale
 from exactbayes.numerics.elementwise import Real, divide
-from exactbayes.statistics import NON_NEGATIVE, OUTCOME, Column, Input, Math, Sum, Terms
+from exactbayes.statistics import NON_NEGATIVE, OUTCOME, Column, Input, Math, Stats, Sum, Terms
 
 EVENT = Input("event", OUTCOME, "1 if the event came at that time, 0 if the wait was cut short.", default=1.0)
 
@@ -34,7 +34,10 @@ class ExponentialModel(Model[Any]):
         super().__init__(prior)
 
     def terms(self, xp: Math, y: Column, event: Column) -> Terms:
-        return {"n": Sum(1.0), "events": Sum(event), "exposure": Sum(y), "log_base": Sum(0.0)}
+        return {"n": Sum(1.0), "events": Sum(event), "exposure": Sum(y)}
+
+    def log_base(self, stats: Stats) -> Real:
+        return 0.0
 
 
 class _OfRate(ExponentialModel, DecayModel):

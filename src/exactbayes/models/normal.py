@@ -4,21 +4,24 @@ from typing import Any
 
 import numpy as np
 
-from exactbayes.distributions import Normal, NormalInverseGamma, StudentT
-from exactbayes.distributions.batch import positive
+from exactbayes.distributions import InverseGamma, Normal, NormalInverseGamma, StudentT
+from exactbayes.distributions.batch import finite, positive
+from exactbayes.errors import UsageError
 from exactbayes.inference import Constant, Model
 from exactbayes.models.families import LocationModel, LocationScaleModel
+from exactbayes.models.families.decay import ScaleModel
 from exactbayes.numerics.elementwise import Real, divide, real, sqrt
-from exactbayes.statistics import NON_NEGATIVE, REAL, Column, Input, Math, Moments, Stats, Sum, Support, Terms
+from exactbayes.numerics.special import LOG_TWO_PI
+from exactbayes.statistics import COUNT, NON_NEGATIVE, REAL, Column, Input, Math, Moments, Stats, Sum, Terms
 
-SIZE = Support("a number of 1 or more", lower=1.0)
 ROWS_PER_SQUARED_SKEW = 355  # Kohavi, Deng, Longbotham and Xu (2014): enough for a mean to be nearly Normal
 
 
 class NormalModel(Model[Any]):
-    """Measurements around one unknown mean: y ~ Normal(mu, sigma), with sigma known or not.
+    """Measurements around one mean: y ~ Normal(mu, sigma), with sigma known, mu known, or neither.
 
-    Give the rows as `y`, or sum them up as `mean` and `n`, with `sd` or `variance` if sigma is not known.
+    Give the rows as `y`, or sum them up as `mean` and `n`, with `sd` or `variance` if sigma is not known. If it is
+    `mu` that is known, the answers are about the variance.
 
     >>> NormalModel(sigma=2).update(mean=11.5, n=16).dist
     Normal(mu=11.5, sigma=0.5)
@@ -30,29 +33,37 @@ class NormalModel(Model[Any]):
         Input("mean", REAL, "In place of y: the mean of a sample."),
         Input("sd", NON_NEGATIVE, "Its standard deviation (over n - 1), if sigma is not known."),
         Input("variance", NON_NEGATIVE, "Or its variance (over n - 1)."),
-        Input("n", SIZE, "Its size."),
+        Input("n", COUNT, "Its size."),
     )
-    constants = (Constant("sigma", "The standard deviation of one measurement, if it is known."),)
+    constants = (
+        Constant("sigma", "The standard deviation of one measurement, if it is known."),
+        Constant("mu", "Or their mean, if that is known."),
+    )
 
-    def __new__(cls, sigma: float | None = None, prior: Any = None) -> NormalModel:
-        return super().__new__(
-            cls if cls is not NormalModel else _SigmaUnknown if sigma is None else _SigmaKnown
-        )
+    def __new__(cls, sigma: float | None = None, prior: Any = None, mu: float | None = None) -> NormalModel:
+        kind = _SigmaKnown if sigma is not None else _SigmaUnknown if mu is None else _MuKnown
+        return super().__new__(kind if cls is NormalModel else cls)
 
-    def __init__(self, sigma: float | None = None, prior: Any = None) -> None:
+    def __init__(self, sigma: float | None = None, prior: Any = None, mu: float | None = None) -> None:
+        if sigma is not None and mu is not None:
+            raise UsageError("with both sigma and mu known, nothing is left to learn; give at most one")
+        self.mu: Any = None if mu is None else float(finite("mu", mu))
         self.sigma: Any = None if sigma is None else float(positive("sigma", sigma))
         super().__init__(prior)
+
+
+def _beyond_the_first(xp: Math, n: Column) -> Column:
+    """n - 1, but 0 for an empty sample, which is no data."""
+    return (n - 1 + xp.sqrt((n - 1) * (n - 1))) / 2
 
 
 class _SigmaKnown(NormalModel, LocationModel):
     forms = (("y",), ("mean", "n"))
 
     def terms(self, xp: Math, y: Column = None, mean: Column = None, n: Column = 1.0) -> Terms:
-        return {
-            "rows": Sum(1.0),
-            "spread": Moments(mean if y is None else y, n),
-            "log_errors": Sum(xp.log(n) / -2),
-        }
+        more = _beyond_the_first(xp, n)
+        spread = Moments(mean if y is None else y, n)
+        return {"rows": Sum(n - more), "spread": spread, "log_errors": Sum(xp.log(1 + more) / -2)}
 
     def size(self, stats: Stats) -> Real:
         return stats.spread.weight
@@ -78,14 +89,13 @@ class _SigmaUnknown(NormalModel, LocationScaleModel):
     ) -> Terms:
         if y is not None:
             return {"spread": Moments(y)}
-        return {"spread": Moments(mean, n, squares=(n - 1) * (variance if sd is None else sd * sd))}
+        return {"spread": Moments(mean, n, squares=_beyond_the_first(xp, n) * (variance if sd is None else sd * sd))}
 
     def observation(self, value: tuple[Real, Real]) -> Normal:
         return Normal.unchecked(mu=value[0], sigma=sqrt(value[1]))
 
     def conjugate_predictive(self, dist: NormalInverseGamma) -> StudentT:
-        spread = sqrt(divide(dist.scale * (dist.count + 1), dist.shape * dist.count))
-        return StudentT.unchecked(df=2 * dist.shape, loc=dist.mu, scale=spread)
+        return dist.next_value()
 
     def cautions(self, stats: Stats) -> list[str]:
         n = np.atleast_1d(stats.spread.weight)
@@ -99,3 +109,34 @@ class _SigmaUnknown(NormalModel, LocationScaleModel):
             f" {float(f'{ROWS_PER_SQUARED_SKEW * skew[worst] ** 2:.2g}'):,.0f} would make the mean nearly Normal. The"
             " tails of the answer are less sure than they look: collect more, or cap the most extreme values."
         ]
+
+
+class _MuKnown(NormalModel, ScaleModel):
+    forms = _SigmaUnknown.forms
+    parameters = ("variance",)
+    default_prior_name = "1 / variance"
+    events_each = 0.5
+
+    def terms(
+        self,
+        xp: Math,
+        y: Column = None,
+        mean: Column = None,
+        sd: Column = None,
+        variance: Column = None,
+        n: Column = 1.0,
+    ) -> Terms:
+        gap = (mean if y is None else y) - self.mu
+        halves = 0.5 * n * gap * gap
+        if y is None:
+            halves = halves + 0.5 * (n - 1) * (variance if sd is None else sd * sd)
+        return {"n": Sum(n), "events": Sum(0.5 * n), "exposure": Sum(halves)}
+
+    def log_base(self, stats: Stats) -> Real:
+        return -stats.events * LOG_TWO_PI
+
+    def observation(self, value: Real) -> Normal:
+        return Normal.unchecked(mu=self.mu, sigma=sqrt(value))
+
+    def conjugate_predictive(self, dist: InverseGamma) -> StudentT:
+        return StudentT.unchecked(df=2 * dist.shape, loc=self.mu, scale=sqrt(divide(dist.scale, dist.shape)))

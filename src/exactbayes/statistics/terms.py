@@ -31,6 +31,12 @@ class Math(Protocol):
     def sin(self, x: Column, /) -> Column: ...
 
 
+def log1p(xp: Math, x: Column) -> Column:
+    """log(1 + x), with what the addition rounded away put back."""
+    rounded = 1.0 + x
+    return xp.log(rounded) + (x - (rounded - 1.0)) / (rounded + 1e-300)  # a sample row may hold x = -1
+
+
 class Term:
     # Costly terms serve only the evidence and the notes, so sources put them off or tally rows first.
     costly: ClassVar[bool] = False

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable
 from typing import Any
 
 from scipy import special
@@ -20,16 +21,17 @@ ON_SCALE = Constant("on_scale", "Estimate the scale, 1 / rate. An InverseGamma p
 
 
 class DecayModel(RateModel):
-    """Of the rate, with a Gamma prior. A subclass's terms are `n`, `events`, `exposure` and `log_base`."""
+    """Of the rate, with a Gamma prior. A subclass's terms include `n`, `events` and `exposure`."""
 
     default_prior_name = "1 / rate"
     events_each: float = 1.0  # what one observation adds to `events`
+    log_base: Callable[[Stats], Real]
 
     def default_prior(self) -> Gamma:
         return Gamma.improper(shape=0, rate=0)
 
     def log_constant(self, stats: Stats) -> Real:
-        return stats.log_base + _log_peak(stats)
+        return self.log_base(stats) + _log_peak(stats)
 
     def log_kernel(self, value: Real, stats: Stats) -> Real:
         return _log_kernel(value, stats)
@@ -49,6 +51,7 @@ class ScaleModel(Model[InverseGamma]):
     range = HALF_LINE
     default_prior_name = "1 / scale"
     events_each: float = 1.0
+    log_base: Callable[[Stats], Real]
 
     def default_prior(self) -> InverseGamma:
         return InverseGamma.improper(shape=0, scale=0)
@@ -58,7 +61,7 @@ class ScaleModel(Model[InverseGamma]):
         return InverseGamma.unchecked(shape=of_rate.shape, scale=of_rate.rate)
 
     def log_constant(self, stats: Stats) -> Real:
-        return stats.log_base + _log_peak(stats)
+        return self.log_base(stats) + _log_peak(stats)
 
     def log_kernel(self, value: Real, stats: Stats) -> Real:
         return _log_kernel(divide(1.0, value), stats)

@@ -1,0 +1,165 @@
+"""Distributions of an angle, in radians.
+
+A density repeats at every turn. Tail areas, quantiles and moments are those of the one turn that is centred on `mu`.
+"""
+
+from __future__ import annotations
+
+import math
+from typing import Any
+
+import numpy as np
+from scipy import special
+
+from exactbayes.distributions.base import Distribution, Landmarks
+from exactbayes.distributions.batch import checked, finite
+from exactbayes.distributions.product import Product
+from exactbayes.numerics import surface
+from exactbayes.numerics.caching import cached_property
+from exactbayes.numerics.elementwise import Array, Real, cos, divide, log, real, sin, sqrt
+from exactbayes.numerics.points import Points, Range
+from exactbayes.numerics.special import LOG_TWO_PI
+
+
+def turn(centre: Real) -> Range:
+    return Range(centre - math.pi, centre + math.pi)
+
+
+def versine(angle: Real) -> Real:
+    """1 - cos(angle), without the cancellation."""
+    return 2 * sin(angle / 2) ** 2
+
+
+def log_peak(kappa: Real) -> Real:
+    """The log density of a von Mises distribution at its centre."""
+    return -LOG_TWO_PI - log(special.i0e(kappa))
+
+
+class Circular(Distribution):
+    """A density with one peak, at `mu`, about which it is symmetric."""
+
+    has_one_peak = True
+    mu: Real
+
+    @property
+    def support(self) -> Range:
+        return turn(self.mu)
+
+    @cached_property
+    def _centred(self) -> Distribution:
+        """The distance from `mu`."""
+        return Product([self.unchecked(**self.__getstate__() | {"mu": 0.0})])
+
+    def _inside(self, formula: Any, x: Array) -> Real:
+        return np.where(np.isfinite(x), formula(x), -math.inf)
+
+    def _tails(self, x: Array) -> tuple[Real, Real]:
+        return self._centred._bounded_tails(x - self.mu)
+
+    def _quantile(self, p: Real, upper: bool) -> Real:
+        return self.mu + np.where(p == 0.5, 0.0, self._centred._quantile(p, upper))
+
+    def _interval(self, tail: Real) -> Any:
+        reach = self._reach(tail)
+        return self.mu - reach, self.mu + reach
+
+    def _reach(self, tail: Real) -> Real:
+        return self._centred._quantile(tail, True)
+
+    def _hdi(self, level: Real) -> Any:
+        return self._interval((1 - level) / 2)
+
+    def _mean(self) -> Real:
+        return self.mu + 0.0
+
+    _mode = _mean
+
+    def _std(self) -> Real:
+        return self._centred._std()
+
+
+class VonMises(Circular):
+    """A bell around the direction `mu`, with the concentration `kappa`. At 0 it is uniform on the circle."""
+
+    parameters = ("mu", "kappa")
+    kappa: Real
+
+    def __init__(self, mu: Real, kappa: Real) -> None:
+        self._set(mu=finite("mu", mu), kappa=_concentration("kappa", kappa))
+
+    def pulled(self, direction: Real, strength: Real) -> VonMises:
+        """The product of this density and another, centred within half a turn of this one."""
+        along, across = self.kappa + strength * cos(direction - self.mu), strength * sin(direction - self.mu)
+        return VonMises.unchecked(mu=self.mu + real(np.arctan2(across, along)), kappa=real(np.hypot(across, along)))
+
+    def log_mean_pull(self, direction: Real, strength: Real) -> Real:
+        """The log mean of exp(-strength * versine(X - direction))."""
+        kappa = self.pulled(direction, strength).kappa
+        lost = 2 * self.kappa * versine(direction - self.mu) * divide(strength, kappa + self.kappa + strength)
+        return log_peak(self.kappa) - log_peak(kappa) - np.where(strength > 0, lost, 0.0)
+
+    def _logpdf(self, x: Array) -> Real:
+        return log_peak(self.kappa) - self.kappa * versine(x - self.mu)
+
+    def _log_density(self, at: Points) -> tuple[Real, Real]:
+        return self._logpdf(at.anchor), self._log_change(at)
+
+    def _log_change(self, at: Points) -> Real:
+        return -2 * self.kappa * sin(at.anchor - self.mu + at.step / 2) * sin(at.step / 2)
+
+    def _landmarks(self) -> Landmarks:
+        return [(self.mu, 1 / sqrt(1 + self.kappa))]
+
+    def _reach(self, tail: Real) -> Real:
+        """With no `tail`, the standard deviation. Both are read from a polynomial, which is made once."""
+        width = np.ravel(1 / sqrt(1 + self.kappa))
+        found = None if np.ndim(tail) or not width.size else surface.interpolated(_scores, tail, width, width)
+        return _exact_reach(self, tail) if found is None else (found[0] * width).reshape(np.shape(self.kappa))
+
+    def _std(self) -> Real:
+        return self._reach(0.0)
+
+    def _sample(self, shape: tuple[int, ...], rng: np.random.Generator) -> Real:
+        return self.mu + rng.vonmises(0.0, self.kappa, shape)
+
+    def _in_scipy(self) -> tuple[Any, ...]:
+        return "vonmises", self.kappa, self.mu
+
+
+class VonMisesSum(Circular):
+    """Angles of concentration `kappa` around a direction that is itself VonMises(mu, certainty)."""
+
+    parameters = ("mu", "certainty", "kappa")
+    certainty: Real
+    kappa: Real
+
+    def __init__(self, mu: Real, certainty: Real, kappa: Real) -> None:
+        certainty, kappa = _concentration("certainty", certainty), _concentration("kappa", kappa)
+        self._set(mu=finite("mu", mu), certainty=certainty, kappa=kappa)
+
+    @property
+    def _direction(self) -> VonMises:
+        return VonMises.unchecked(mu=self.mu, kappa=self.certainty)
+
+    def _logpdf(self, x: Array) -> Real:
+        return log_peak(self.kappa) + self._direction.log_mean_pull(x, self.kappa)
+
+    def _landmarks(self) -> Landmarks:
+        return [(self.mu, sqrt(1 / (1 + self.certainty) + 1 / (1 + self.kappa)))]
+
+    def _sample(self, shape: tuple[int, ...], rng: np.random.Generator) -> Real:
+        total = rng.vonmises(0.0, self.certainty, shape) + rng.vonmises(0.0, self.kappa, shape)
+        return self.mu + np.arctan2(np.sin(total), np.cos(total))
+
+
+def _concentration(name: str, value: Any) -> Real:
+    return checked(name, value, "a finite number of 0 or more", lambda x: (x >= 0) & (x < math.inf))
+
+
+def _exact_reach(dist: VonMises, tail: Real) -> Real:
+    return Circular._reach(dist, tail) if np.any(tail) else Circular._std(dist)
+
+
+def _scores(tail: float, width: Array, _: Array) -> Array:
+    distinct, places = np.unique(width, return_inverse=True)
+    return (_exact_reach(VonMises.unchecked(mu=0.0, kappa=np.abs(distinct**-2 - 1)), tail) / distinct)[places]

@@ -1,0 +1,165 @@
+from __future__ import annotations
+
+import math
+from typing import NamedTuple
+
+import numpy as np
+from scipy import special
+
+from exactbayes.distributions import Beta, Distribution, Independent
+from exactbayes.distributions.beta import UNIT
+from exactbayes.distributions.expectation import Curve
+from exactbayes.distributions.gamma import HALF_LINE
+from exactbayes.distributions.product import Product
+from exactbayes.models.families.pair import Averaged, Mark, Pair, PairModel, log_section
+from exactbayes.models.families.shape import VAGUE
+from exactbayes.numerics.elementwise import Array, Real, divide, exp, quiet, real, share, sqrt, where
+from exactbayes.numerics.roots import solve
+from exactbayes.numerics.shapes import gamma_gap, gamma_peak_change, trigamma, with_gap
+from exactbayes.numerics.special import deviance, log_gamma_peak
+from exactbayes.statistics import Column, Input, Math, Stats, Sum, Support, Terms
+from exactbayes.statistics.inputs import SMALLEST
+from exactbayes.statistics.terms import log1p
+
+FRACTION = Support("above 0 and below 1", lower=SMALLEST, upper=math.nextafter(1, 0))
+
+
+class _Fit(NamedTuple):
+    n: Real
+    logs: Real  # the mean of log(y)
+    rest_logs: Real  # and of log(1 - y)
+    gap: Real  # how far the two geometric means fall short of summing to 1, as a log
+    rounding: Real
+    a: Real  # the likeliest shapes
+    b: Real
+
+
+class BetaModel(PairModel):
+    """Fractions between 0 and 1, of unknown mean and concentration: y ~ Beta(a, b).
+
+    The answers are about the mean, a / (a + b); `marginal("concentration")` is a + b. The prior is
+    `Independent(mean=..., concentration=...)`. For successes out of trials, use the binomial model.
+
+    >>> round(BetaModel().update([0.2, 0.3, 0.7, 0.8]).mean(), 9)
+    0.5
+    """
+
+    name = "beta"
+    inputs = (Input("y", FRACTION, "The fractions."),)
+    parameters = ("mean", "concentration")
+    outer = "concentration"
+    ranges = (UNIT, HALF_LINE)
+
+    def default_prior(self) -> Independent:
+        return Independent(mean=Beta(1, 1), concentration=VAGUE)
+
+    def terms(self, xp: Math, y: Column) -> Terms:
+        return {"n": Sum(1.0), "logs": Sum(xp.log(y)), "rest_logs": Sum(log1p(xp, 0.0 - y))}
+
+    @quiet
+    def fit(self, stats: Stats) -> _Fit:
+        logs, rest_logs = (where(stats.n > 0, share(x, stats.n), -1.0) for x in (stats.logs, stats.rest_logs))
+        least = np.minimum(logs, rest_logs)
+        gap = real(np.maximum(-np.logaddexp(logs, rest_logs), 0.0))
+        fit = _Fit(stats.n, logs, rest_logs, gap, real(2e-16 * np.exp(least) * (1 - least)), math.nan, math.nan)
+
+        def expected_gap(total: Array) -> Real:
+            a, b = _shapes(_mean_peak(total, fit)[0], total)
+            return -gamma_gap(total) - np.log(a / total * exp(-gamma_gap(a)) + b / total * exp(-gamma_gap(b)))
+
+        total = with_gap(expected_gap, gap)
+        a, b = _shapes(_mean_peak(total, fit)[0], total)
+        return fit._replace(a=a, b=b)
+
+    def log_constant(self, stats: Stats) -> Real:
+        fit = self.fit(stats)
+        peaks = log_gamma_peak(fit.a) + log_gamma_peak(fit.b) - log_gamma_peak(fit.a + fit.b)
+        first, second = _tilts(fit)
+        return fit.n * (peaks + fit.a * first + fit.b * second) - stats.logs - stats.rest_logs
+
+    def kernel(self, first: Real, second: Real, fit: _Fit) -> Real:
+        return _kernel(first, second, fit)
+
+    def peak(self, stats: Stats) -> Mark:
+        fit = self.fit(stats)
+        return _mean_peak(fit.a + fit.b, fit)
+
+    def inner(self, outer: Real, prior: Independent, fit: _Fit) -> Distribution:
+        return _mean_given(outer, prior, fit)
+
+    def marginal(self, name: str, dist: Pair) -> Product:
+        (mean, concentration), total = dist.prior.parts, dist.fit.a + dist.fit.b
+        if name == "mean":
+            return dist.times(mean, _over_concentrations, _mean_peak(total, dist.fit))
+        return dist.times(concentration, _over_means, (total, total * sqrt(divide(2.0, dist.fit.n))))
+
+    def predictive_of(self, dist: Pair) -> Distribution:
+        return Averaged.unchecked(given=_next_value, dist=dist.outer, conditions=(dist.prior, dist.fit), limits=UNIT)
+
+    def observation(self, value: tuple[Real, Real]) -> Beta:
+        return _observation(*value)
+
+
+def _shapes(mean: Real, total: Real) -> tuple[Real, Real]:
+    return mean * total, (1 - mean) * total
+
+
+def _observation(mean: Real, total: Real) -> Beta:
+    a, b = _shapes(mean, total)
+    return Beta.unchecked(a=a, b=b)
+
+
+def _tilts(fit: _Fit) -> tuple[Real, Real]:
+    """Each mean log, less the log of the likeliest mean."""
+    return fit.logs + np.log1p(fit.b / fit.a), fit.rest_logs + np.log1p(fit.a / fit.b)
+
+
+def _kernel(mean: Real, total: Real, fit: _Fit) -> Real:
+    (a, b), best = _shapes(mean, total), fit.a + fit.b
+    whole = gamma_peak_change(best, total, (a - fit.a) + (b - fit.b))
+    parts = (
+        gamma_peak_change(start, shape) - deviance(shape, total * (start / best)) + (shape - start) * tilt
+        for shape, start, tilt in zip((a, b), (fit.a, fit.b), _tilts(fit), strict=True)
+    )
+    return fit.n * (sum(parts) - whole)
+
+
+@quiet
+def _mean_peak(total: Real, fit: _Fit) -> Mark:
+    odds = fit.logs - fit.rest_logs
+
+    def miss(logit: Array) -> tuple[Real, Real]:
+        a, b = total * special.expit(logit), total * special.expit(-logit)
+        return logit - gamma_gap(a) + gamma_gap(b) - odds, a * b / total * (trigamma(a) + trigamma(b))
+
+    mean = real(special.expit(solve(miss, odds * total / (1 + total), -700.0, 36.0, tolerance=1e-9)))
+    return mean, 1 / (total * np.sqrt(fit.n * sum(map(trigamma, _shapes(mean, total)))))
+
+
+def _mean_given(total: Real, prior: Independent, fit: _Fit) -> Product:
+    likelihood = Curve.unchecked(function=_kernel, arguments=(total, fit), near=(_mean_peak(total, fit),))
+    return Product([prior.marginal("mean"), likelihood])
+
+
+def _over_means(total: Real, prior: Independent, fit: _Fit) -> Real:
+    return log_section(prior.marginal("mean"), _kernel, _mean_peak(total, fit), total, fit)
+
+
+def _over_concentrations(mean: Real, prior: Independent, fit: _Fit) -> Real:
+    def expected_gap(total: Array) -> Real:
+        a, b = _shapes(mean, total)
+        return mean * gamma_gap(a) + (1 - mean) * gamma_gap(b) - gamma_gap(total)
+
+    centre, rest = exp(fit.logs + fit.gap), exp(fit.rest_logs + fit.gap)
+    best = with_gap(expected_gap, fit.gap + deviance(mean, centre) + deviance(1 - mean, rest))
+    peak = best, best * sqrt(divide(2.0, fit.n))
+    return log_section(
+        prior.marginal("concentration"), lambda total, *rest: _kernel(rest[0], total, rest[1]), peak, mean, fit
+    )
+
+
+def _next_value(total: Real, prior: Independent, fit: _Fit) -> Distribution:
+    """Far from its peak the likelihood is too rough to integrate, and carries no weight, so its edge stands in."""
+    reach = np.exp(np.minimum(divide(300.0, sqrt(fit.n)), 30.0))
+    total = np.clip(total, (fit.a + fit.b) / reach, np.minimum((fit.a + fit.b) * reach, 1e12))
+    return Averaged.unchecked(given=_observation, dist=_mean_given(total, prior, fit), conditions=(total,), limits=UNIT)

@@ -1,0 +1,24 @@
+"""Models of a shape or a concentration, whose conjugate priors have no closed normaliser."""
+
+from __future__ import annotations
+
+from exactbayes.distributions import Law, LogNormal
+from exactbayes.distributions.gamma import HALF_LINE
+from exactbayes.inference import Model
+
+VAGUE = LogNormal(0, 4)  # a shape has no units, so its default prior can be proper
+
+
+class NoFamily(Law):
+    """No prior is one of these, so every prior goes by quadrature."""
+
+
+class ShapeModel(Model[NoFamily]):
+    """A subclass writes the likelihood and its `peak`, and nothing conjugate."""
+
+    family = NoFamily
+    range = HALF_LINE
+    default_prior_name = "vague"
+
+    def default_prior(self) -> Law:
+        return VAGUE

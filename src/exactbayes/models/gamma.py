@@ -1,0 +1,196 @@
+from __future__ import annotations
+
+from typing import Any, NamedTuple
+
+import numpy as np
+from scipy import special
+
+from exactbayes.distributions import BetaPrime, Distribution, Gamma, Independent
+from exactbayes.distributions.batch import positive
+from exactbayes.distributions.expectation import Curve
+from exactbayes.distributions.gamma import HALF_LINE
+from exactbayes.distributions.product import Product
+from exactbayes.errors import UsageError
+from exactbayes.inference import Constant, Model
+from exactbayes.models.families.decay import DecayModel
+from exactbayes.models.families.pair import Averaged, Mark, Pair, PairModel, log_section
+from exactbayes.models.families.shape import VAGUE, ShapeModel
+from exactbayes.numerics.elementwise import Real, divide, log, share, sqrt, where
+from exactbayes.numerics.points import Points
+from exactbayes.numerics.shapes import gamma_gap, gamma_peak_change, inverse_digamma, trigamma, with_gap
+from exactbayes.numerics.special import deviance, log_gamma_peak
+from exactbayes.statistics import POSITIVE, Column, Input, Math, Stats, Sum, Terms
+
+
+class GammaModel(Model[Any]):
+    """Positive, skewed values: y ~ Gamma(shape, rate), with the shape known, the rate known, or neither.
+
+    With neither, the answers are about the shape, `marginal("rate")` is the other, and the prior is
+    `Independent(shape=..., rate=Gamma(...))`.
+
+    >>> GammaModel(shape=2).update([1.5, 4]).dist
+    Gamma(shape=4, rate=5.5)
+    """
+
+    name = "gamma"
+    inputs = (Input("y", POSITIVE, "The values."),)
+    constants = (Constant("shape", "The shape, if it is known."), Constant("rate", "Or the rate, if that is known."))
+
+    def __new__(cls, shape: float | None = None, rate: float | None = None, prior: Any = None) -> GammaModel:
+        kind = _ShapeKnown if shape is not None else _NeitherKnown if rate is None else _RateKnown
+        return super().__new__(kind if cls is GammaModel else cls)
+
+    def __init__(self, shape: float | None = None, rate: float | None = None, prior: Any = None) -> None:
+        if shape is not None and rate is not None:
+            raise UsageError("with both the shape and the rate known, nothing is left to learn; give at most one")
+        self.shape: Any = None if shape is None else float(positive("shape", shape))
+        self.rate: Any = None if rate is None else float(positive("rate", rate))
+        super().__init__(prior)
+
+    def terms(self, xp: Math, y: Column) -> Terms:
+        return {"n": Sum(1.0), "exposure": Sum(y), "logs": Sum(xp.log(y))}
+
+
+class _ShapeKnown(GammaModel, DecayModel):
+    @property
+    def events_each(self) -> float:  # type: ignore[override]
+        return self.shape
+
+    def terms(self, xp: Math, y: Column) -> Terms:
+        return super().terms(xp, y) | {"events": Sum(self.shape)}
+
+    def log_base(self, stats: Stats) -> Real:
+        return (self.shape - 1) * stats.logs - stats.n * special.gammaln(self.shape)
+
+    def observation(self, value: Real) -> Gamma:
+        return Gamma.unchecked(shape=self.shape, rate=value)
+
+    def conjugate_predictive(self, dist: Gamma) -> BetaPrime:
+        return BetaPrime.unchecked(a=self.shape, b=dist.shape, scale=dist.rate)
+
+
+class _RateKnown(GammaModel, ShapeModel):
+    parameters = ("shape",)
+
+    def _mean_log(self, stats: Stats) -> Real:
+        """Of rate * y."""
+        return share(stats.logs, stats.n) + log(self.rate)
+
+    def peak(self, stats: Stats) -> Mark:
+        return _shape_peak(self._mean_log(stats), stats.n)
+
+    def log_constant(self, stats: Stats) -> Real:
+        best = self.peak(stats)[0]
+        each = log_gamma_peak(best) + best * (self._mean_log(stats) - log(best) + 1)
+        return stats.n * each - self.rate * stats.exposure - stats.logs
+
+    def log_kernel(self, value: Real, stats: Stats) -> Real:
+        best = self.peak(stats)[0]
+        tilt = (value - best) * (self._mean_log(stats) - log(best))
+        return stats.n * (gamma_peak_change(best, value) - deviance(value, best) + tilt)
+
+    def observation(self, value: Real) -> Gamma:
+        return Gamma.unchecked(shape=value, rate=self.rate)
+
+
+class _Fit(NamedTuple):
+    n: Real
+    mean: Real
+    gap: Real  # the log of the mean, less the mean of the logs
+    rounding: Real
+    shape: Real  # the likeliest
+
+
+class _NeitherKnown(GammaModel, PairModel):
+    parameters = ("shape", "rate")
+    outer = "shape"
+    ranges = (HALF_LINE, HALF_LINE)
+    inner_family = Gamma
+
+    def default_prior(self) -> Independent:
+        return Independent(shape=VAGUE, rate=Gamma.improper(shape=0, rate=0))
+
+    def fit(self, stats: Stats) -> _Fit:
+        mean = where(stats.n > 0, share(stats.exposure, stats.n), 1.0)
+        gap = np.maximum(log(mean) - share(stats.logs, stats.n), 0.0)
+        return _Fit(stats.n, mean, gap, 2e-16 * (1 + abs(log(mean))), with_gap(gamma_gap, gap))
+
+    def log_constant(self, stats: Stats) -> Real:
+        fit = self.fit(stats)
+        return fit.n * (log_gamma_peak(fit.shape) - fit.shape * fit.gap) - stats.logs
+
+    def kernel(self, first: Real, second: Real, fit: _Fit) -> Real:
+        return _kernel(first, log(second), fit)
+
+    def peak(self, stats: Stats) -> Mark:
+        return _peaks(self.fit(stats))[0]
+
+    def inner(self, outer: Real, prior: Independent, fit: _Fit) -> Gamma:
+        return _rate_given(outer, prior, fit)
+
+    def marginal(self, name: str, dist: Pair) -> Product:
+        (shape, rate), peaks = dist.prior.parts, _peaks(dist.fit)
+        if name == "shape":
+            return dist.times(shape, _over_rates, peaks[0])
+        return dist.times(rate, _over_shapes, peaks[1], _CurveOfLog)
+
+    def predictive_of(self, dist: Pair) -> Distribution:
+        return Averaged.unchecked(
+            given=_next_value, dist=dist.outer, conditions=(dist.prior, dist.fit), limits=HALF_LINE
+        )
+
+    def observation(self, value: tuple[Real, Real]) -> Gamma:
+        return Gamma.unchecked(shape=value[0], rate=value[1])
+
+
+class _CurveOfLog(Curve):
+    """A function of the log of its value: a small shape puts weight on rates that are too small for a float."""
+
+    def _logpdf(self, x: Real) -> Real:
+        return super()._logpdf(log(x))
+
+    def _log_density(self, at: Points) -> tuple[Real, Real]:
+        return 0.0, super()._logpdf(log(at.anchor) + at.log_ratio(0.0))
+
+
+def _shape_peak(mean_log: Real, n: Real) -> Mark:
+    best = inverse_digamma(mean_log)
+    return best, divide(1.0, sqrt(n * trigamma(best)))
+
+
+def _peaks(fit: _Fit) -> tuple[Mark, Mark]:
+    rate, width = fit.shape / fit.mean, sqrt(divide(2.0, fit.n))
+    return (fit.shape, fit.shape * width), (rate, rate * width * sqrt(1 + 0.5 / fit.shape))
+
+
+def _profile(shape: Real, fit: _Fit) -> Real:
+    """The kernel at the likeliest rate for this shape."""
+    return fit.n * (gamma_peak_change(fit.shape, shape) - (shape - fit.shape) * fit.gap)
+
+
+def _kernel(shape: Real, log_rate: Real, fit: _Fit) -> Real:
+    misfit = log_rate + log(fit.mean / shape)
+    return _profile(shape, fit) - fit.n * shape * (np.expm1(misfit) - misfit)
+
+
+def _rate_given(shape: Real, prior: Any, fit: _Fit) -> Gamma:
+    before = prior.marginal("rate")
+    return Gamma.unchecked(shape=before.shape + fit.n * shape, rate=before.rate + fit.n * fit.mean)
+
+
+def _over_rates(shape: Real, prior: Independent, fit: _Fit) -> Real:
+    """Prior times likelihood over posterior, at any one rate: here the posterior's mean."""
+    after = _rate_given(shape, prior, fit)
+    rate = after._mean()
+    joint = prior.marginal("rate")._logpdf(rate) + _kernel(shape, log(rate), fit)
+    return joint + log(rate) - log_gamma_peak(after.shape)
+
+
+def _over_shapes(log_rate: Real, prior: Independent, fit: _Fit) -> Real:
+    peak = _shape_peak(log_rate + log(fit.mean) - fit.gap, fit.n)
+    return log_section(prior.marginal("shape"), _kernel, peak, log_rate, fit)
+
+
+def _next_value(shape: Real, prior: Independent, fit: _Fit) -> BetaPrime:
+    rate = _rate_given(shape, prior, fit)
+    return BetaPrime.unchecked(a=shape, b=rate.shape, scale=rate.rate)

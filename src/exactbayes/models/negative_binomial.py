@@ -1,0 +1,49 @@
+from __future__ import annotations
+
+from typing import Any
+
+from exactbayes.distributions import Beta, BetaNegativeBinomial, Distribution
+from exactbayes.distributions.batch import positive
+from exactbayes.distributions.draws import failures_before
+from exactbayes.inference import Constant
+from exactbayes.models.families import ChanceModel
+from exactbayes.numerics.elementwise import Real
+from exactbayes.statistics import COUNT, Column, CountFit, Input, Math, Stats, Sum, Terms
+
+
+class NegativeBinomialModel(ChanceModel):
+    """Failures before a known number of successes, with one unknown chance: y ~ NegativeBinomial(successes, rate).
+
+    >>> NegativeBinomialModel(successes=3).update([4, 9]).dist
+    Beta(a=7, b=14)
+    """
+
+    name = "negative-binomial"
+    inputs = (Input("y", COUNT, "The failures before the last success."),)
+    constants = (Constant("successes", "The successes that end each run; it need not be whole.", required=True),)
+    worth_unit = "trials"
+
+    def __init__(self, successes: float, prior: Any = None) -> None:
+        self.successes = float(positive("successes", successes))
+        super().__init__(prior)
+
+    def terms(self, xp: Math, y: Column) -> Terms:
+        return {
+            "n": Sum(1.0),
+            "successes": Sum(self.successes),
+            "failures": Sum(y),
+            "fit": CountFit((self.successes, y)),
+            "log_orders": Sum(xp.log(1.0 + y / self.successes)),  # a run must end in a success
+        }
+
+    def size(self, stats: Stats) -> Real:
+        return stats.n
+
+    def log_constant(self, stats: Stats) -> Real:
+        return stats.fit.log_peak - stats.log_orders
+
+    def observation(self, value: Real) -> Distribution:
+        return failures_before(self.successes, value)
+
+    def conjugate_predictive(self, dist: Beta) -> Distribution:
+        return BetaNegativeBinomial.unchecked(successes=self.successes, a=dist.a, b=dist.b)
