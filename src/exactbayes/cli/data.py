@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterable
+from pathlib import Path
 from typing import Any
 
 import click
@@ -94,7 +95,7 @@ def _table(files: tuple[str, ...], url: str | None, name: str | None) -> Any:
     if name is None:
         if url and not files:
             raise UsageError("--db needs --table NAME")
-        return list(files) or None
+        return list(map(Path, files)) or None  # as text, a name that matches no file would pass for a value
     if url is None or files:
         raise UsageError("--table names a table of --db URL, and takes the place of files")
     from exactbayes.sources.database import connect

@@ -110,7 +110,7 @@ class Follower(Stream):
             return lines[0]
         required = [x.name for x in self.model.inputs if x.default is None]
         form = self.model.forms[0] if self.model.forms else required
-        self.keywords |= {"header": False, **{name: str(at) for at, name in enumerate(form, 1)}}
+        self.keywords |= {"header": False, **{name: at for at, name in enumerate(form, 1)}}
         return b""
 
     def _in_users_terms(self, message: str) -> str:

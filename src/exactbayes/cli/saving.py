@@ -68,4 +68,4 @@ def table_origins(
 
 def with_origins(post: Posterior, origins: tuple[Origin, ...]) -> Posterior:
     data = post.data._replace(origins=united([post.data.origins, origins]))
-    return Posterior(post.model, data, post.reading) if origins else post
+    return post._extended(Posterior(post.model, data, post.reading)) if origins else post

@@ -107,9 +107,9 @@ def show(state: Path, **flags: Any) -> None:
 @click.command(
     params=[
         STATE,
-        *(click.Option([flag_name(x.name)], metavar="NUMBERS", help=x.help) for x in CONDITIONS),
+        *(click.Option([flag_name(x.name)], metavar="VALUES", help=x.help) for x in CONDITIONS),
         *answers.question_flags(),
-        answers.format_flag(),
+        *answers.output_flags(),
     ]
 )
 def predict(state: Path, **flags: Any) -> None:
@@ -121,8 +121,8 @@ def predict(state: Path, **flags: Any) -> None:
     """
     post = saving.load(state)[0]
     _require_own(post.model, post.model.conditions, CONDITIONS, flags)
-    conditions = {x.name: _numbers(flags[x.name], x) for x in post.model.conditions if flags[x.name]}
-    answers.show(post.forecast(**answers.questions(flags), **conditions), flags["format"])
+    conditions = {x.name: _condition(flags[x.name], x) for x in post.model.conditions if flags[x.name]}
+    answers.deliver(post, post.forecast(**answers.questions(flags), **conditions), flags)
 
 
 def _posterior(state: Path) -> Posterior:
@@ -132,7 +132,9 @@ def _posterior(state: Path) -> Posterior:
     return post
 
 
-def _numbers(text: str, wanted: Input) -> Any:
+def _condition(text: str, wanted: Input) -> Any:
+    if wanted.categorical:
+        return text
     numbers = matrix(text)
     if wanted.many:
         return numbers

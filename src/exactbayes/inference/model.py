@@ -127,6 +127,13 @@ class Model(Generic[P]):
         """The same model with another prior, or other constants."""
         return Model.catalogue[self.name](**self.settings | {"prior": self._given_prior} | changes)  # type: ignore[return-value]
 
+    def labelled(self, constant: str, labels: tuple[Any, ...]) -> Self:
+        """The model with the categories or columns that some data has. The next data most often has the same."""
+        key, known = vars(self).get("_labelled", (None, None))
+        if key != repr(labels):
+            key, known = self._labelled = repr(labels), self.replace(**{constant: labels})
+        return known
+
     def __repr__(self) -> str:
         stated = "".join(f"{name}={spelled(value)}, " for name, value in self.settings.items() if value is not None)
         return f"{Model.catalogue[self.name].__name__}({stated}prior={self.prior!r})"

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable, Mapping
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -21,24 +21,27 @@ from exactbayes.sources.origins import End
 from exactbayes.statistics import Groups, Stats
 from exactbayes.statistics.stats import map_leaves
 
-_loaded: dict[Path, str] = {}  # the checksum that each state loaded here had when this process last saw it
+
+class Seen(NamedTuple):
+    checksum: str
+    was_empty: bool  # what grows from a state with no data has no origin in common
+
+
+_loaded: dict[Path, Seen] = {}  # each state that was loaded here, as this process last saw it
 
 
 def save(post: Posterior, path: PathLike, force: bool, **sections: Any) -> None:
     """`sections` are further entries of the document."""
-    if post.prior is not post.model.prior:
-        raise UsageError(
-            f"a {type(post).__name__} cannot be saved: save the posterior that it was made from, and make it again"
-            " after loading"
-        )
     try:
+        if type(post) is not Posterior:
+            post, sections["derived"] = _recipe(post)
         document, columns = _document(post) | sections, _columns(post.data)
         with locked(path):
             if not force:
                 _require_no_loss(post, path)
             checksum = state_file.write(path, document, columns)
             if resolved(path) in _loaded:
-                _loaded[resolved(path)] = checksum
+                _loaded[resolved(path)] = Seen(checksum, not post.traced.origins)
     except (UsageError, UnicodeError, TypeError) as error:
         raise UsageError(f"cannot save {path}: {error}") from error
 
@@ -48,7 +51,9 @@ def load(path: PathLike) -> tuple[Posterior, Mapping[str, Any]]:
     contents = state_file.read(path)
     with state_file.explaining_damage(path):
         post = _posterior(contents, path)
-    _loaded[resolved(path)] = contents.checksum
+        if derived := contents.document.get("derived"):
+            post = _kinds()[derived["kind"]](post, *from_plain(derived["arguments"]))
+    _loaded[resolved(path)] = Seen(contents.checksum, not post.data.origins)
     return post, contents.document
 
 
@@ -70,16 +75,28 @@ def _require_no_loss(post: Posterior, path: PathLike) -> None:
     if target not in _loaded:
         return
     try:
-        there = state_file.read(path)
+        there = state_file.read(path, with_columns=False)
     except DataError:
         return
     theirs = {origin["digest"] for origin in there.document["inputs"]}
-    is_kin = any(origin.digest in theirs for origin in post.traced.origins)
-    if is_kin and there.checksum != _loaded[target]:
+    is_kin = _loaded[target].was_empty or any(origin.digest in theirs for origin in post.traced.origins)
+    if is_kin and there.checksum != _loaded[target].checksum:
         raise DataError(
             f"{path} has been updated since it was loaded, and saving would lose that update. Add data with"
             " update_saved(), which lets writers take turns, or replace the file with force=True"
         )
+
+
+def _recipe(derived: Posterior) -> tuple[Posterior, dict[str, Any]]:
+    """A kind of posterior with more to it is stored as it pickles: a plain one, and what else it is made from."""
+    kind, (plain, *arguments) = derived.__reduce__()
+    if _kinds().get(kind.__name__) is not type(derived) or type(plain) is not Posterior:
+        raise UsageError(f"a {type(derived).__name__} cannot be stored; save the posterior that it was made from")
+    return plain, {"kind": kind.__name__, "arguments": to_plain(arguments)}
+
+
+def _kinds() -> dict[str, Any]:
+    return {kind.__name__: kind for kind in Posterior.__subclasses__() if kind.__module__.startswith("exactbayes.")}
 
 
 def _document(post: Posterior) -> dict[str, Any]:

@@ -68,7 +68,7 @@ def write(path: PathLike, document: Mapping[str, Any], columns: Columns) -> str:
     return checksum
 
 
-def read(path: PathLike) -> Contents:
+def read(path: PathLike, with_columns: bool = True) -> Contents:
     with explaining_damage(path), _opened(path) as name, _connect() as connection:
         found = dict(connection.execute("SELECT key, value FROM parquet_kv_metadata(?)", [name]).fetchall())
         if (text := found.get(DOCUMENT.encode())) is None:
@@ -79,9 +79,11 @@ def read(path: PathLike) -> Contents:
                 f"{path} is a state of format version {document['version']}, from a newer exactbayes; this one"
                 f" reads up to version {VERSION}. Upgrade exactbayes to open it"
             )
-        layout = document.pop("columns")
+        layout, checksum = document.pop("columns"), found[CHECKSUM.encode()].decode()
+        if not with_columns:
+            return Contents(document, [], checksum)
         stored = _fetched(connection.read_parquet(name, hive_partitioning=False), layout)
-        if (checksum := _checksum(text, stored)).encode() != found[CHECKSUM.encode()]:
+        if _checksum(text, stored) != checksum:
             raise ValueError("the checksum differs")
         columns = [(x["name"], _restored(values, x["type"])) for x, values in zip(layout, stored, strict=True)]
         return Contents(document, columns, checksum)
@@ -126,10 +128,21 @@ def _stored(values: Array) -> tuple[str, Array]:
         return values.dtype.name, values.astype(np.float64, copy=False) if kind == "f" else values
     if kind in "mM":
         return values.dtype.name, values.astype(_stored_time(values.dtype))
-    labels = values.tolist()
-    if set(map(type, labels)) <= {str}:
+    if kind == "U" or _is_text(values):
         return "text", values.astype(object, copy=False)
-    return "json", np.array([orjson.dumps(to_plain(label)).decode() for label in labels], dtype=object)
+    return "json", np.array([orjson.dumps(to_plain(label)).decode() for label in values.tolist()], dtype=object)
+
+
+def _is_text(values: Array) -> bool:
+    try:
+        return values.dtype == object and all(isinstance("".join(piece), str) for piece in _pieces(values))
+    except TypeError:
+        return False
+
+
+def _pieces(labels: Array) -> Iterator[list[Any]]:
+    """Short lists, so that each label is fetched from memory once."""
+    return (labels[start : start + 4_096].tolist() for start in range(0, len(labels), 4_096))
 
 
 def _stored_time(dtype: np.dtype[Any]) -> str:
@@ -180,7 +193,8 @@ def _checksum(document: bytes, columns: Sequence[Array]) -> str:
     digest = xxh3_128(document)
     for values in columns:
         if values.dtype == object:
-            digest.update("\0".join(values.tolist()).encode())
+            for piece in _pieces(values):
+                digest.update("\0".join([*piece, ""]).encode())
             continue
         if values.dtype.kind == "f" and (blank := np.isnan(values)).any():  # NaN has many bit patterns
             values = np.where(blank, math.nan, values)

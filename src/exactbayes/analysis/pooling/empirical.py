@@ -8,12 +8,13 @@ from typing import Any
 import numpy as np
 
 from exactbayes.analysis.pooling.families import population_of
-from exactbayes.analysis.pooling.population import FEW, Population
+from exactbayes.analysis.pooling.population import SAMPLE, Population
 from exactbayes.inference import Posterior, cautions
 from exactbayes.numerics.caching import cached_property
 from exactbayes.numerics.elementwise import Array, quiet
-from exactbayes.numerics.optimum import summit
+from exactbayes.numerics.optimum import NoSummit, Surface, summit
 
+FLAT = 1e-4  # the curvature of evidence that leaves a coordinate in doubt by 100
 TOO_FEW = 20  # groups, below which the fit's own uncertainty matters
 
 
@@ -36,7 +37,7 @@ class EmpiricalBayes(Posterior):
     """A posterior whose `prior` was fitted to its own groups. Further data leave that prior as it is."""
 
     def __init__(self, post: Posterior, prior: Any, weak_hyperprior: str | None) -> None:
-        super().__init__(post.model.replace(prior=prior), post.data, post.reading)
+        super().__init__(post.model.replace(prior=prior), post.traced, post.reading)
         self.weak_hyperprior = weak_hyperprior  # in words, if one was needed
 
     @property
@@ -66,26 +67,23 @@ class EmpiricalBayes(Posterior):
 def best_prior(population: Population) -> tuple[Any, bool]:
     """The prior, and whether it took the weak hyperprior to find one."""
     size, starts = len(population.pool.repeats), population.starts()
-    whole = population.shortcut or population.distinct.log_evidence
-    is_long = population.shortcut is None and size > 2 * FEW
-    rough, terms = (population.pool.sample(FEW).log_evidence, FEW) if is_long else (whole, size)
+    if shortcut := population.shortcut(1e-12 * size):
+        whole = tempered = rough = shortcut
+        terms = size
+    else:
+        pool = population.tempered(population.distinct)
+        whole, tempered = population.distinct.log_evidence, pool.log_evidence
+        rough, terms = (pool.sample(SAMPLE).log_evidence, SAMPLE) if len(pool.repeats) > SAMPLE else (tempered, size)
 
-    def evidence(points: Array) -> Array:
-        return whole(population.prior_at(points))
+    def surface(log_evidence: Callable[[Any], Array], weak: bool) -> Surface:
+        return lambda at: log_evidence(population.prior_at(at)) + (population.log_weak(at) if weak else 0.0)
 
-    def under_weak(log_evidence: Callable[[Any], Array]) -> Callable[[Array], Array]:
-        return lambda points: log_evidence(population.prior_at(points)) + population.log_weak(points)
-
-    guess = _top(under_weak(rough), starts[np.nanargmax(under_weak(rough)(starts))], terms)
-    best = summit(evidence, guess, size, may_level_off=True)
-    if best is not None and np.diff(evidence(np.array([starts[0], best]))) > 0:
-        return _single(population, best), False
-    return _single(population, _top(under_weak(whole), guess, size) if is_long else guess), True
-
-
-def _top(height: Callable[[Array], Array], start: Array, terms: float) -> Array:
-    return np.asarray(summit(height, start, terms))
-
-
-def _single(population: Population, point: Array) -> Any:
-    return population.prior_at(point[None])[0]
+    guess = summit(surface(rough, True), starts[np.nanargmax(surface(rough, True)(starts))], terms)
+    try:
+        best = summit(surface(whole, False), guess, size, least_curvature=FLAT)
+        weak = not np.diff(surface(whole, False)(np.array([starts[0], best]))) > 0
+    except NoSummit:
+        weak = True
+    if weak:
+        best = summit(surface(tempered, True), guess, size)
+    return population.placed(population.prior_at(best[None])[0]), weak

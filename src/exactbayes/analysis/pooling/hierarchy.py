@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import math
 from typing import Any
 
 import numpy as np
@@ -10,6 +9,7 @@ import numpy as np
 from exactbayes.analysis.pooling import hyperparameters
 from exactbayes.analysis.pooling.families import population_of
 from exactbayes.analysis.pooling.hyperprior import Hyperprior, stated
+from exactbayes.analysis.pooling.marginals import Marginals, Tables
 from exactbayes.analysis.pooling.nodes import Nodes, Quadrature
 from exactbayes.analysis.pooling.population import MeanAndSpread
 from exactbayes.analysis.pooling.rows import Landscape
@@ -19,6 +19,7 @@ from exactbayes.errors import DataError, ImproperError, UsageError
 from exactbayes.inference import Posterior, cautions, summary
 from exactbayes.numerics.caching import cached_property
 from exactbayes.numerics.elementwise import Array, quiet
+from exactbayes.numerics.points import Points
 from exactbayes.output import Field, Table
 from exactbayes.statistics import Groups
 
@@ -55,7 +56,7 @@ class Hierarchy(Posterior):
                 f"there are {len(post):,} groups, and a hierarchy takes up to {MOST_GROUPS:,}. So many pin their prior"
                 " down, and empirical_bayes (--prior empirical) gives all but the same answer"
             )
-        super().__init__(post.model, post.data, post.reading)
+        super().__init__(post.model, post.traced, post.reading)
         self._arguments, self._population = (mean, spread, weak), population
         usual = population.hyperprior(weak)
         self._hyperprior = Hyperprior(
@@ -85,7 +86,9 @@ class Hierarchy(Posterior):
     @cached_property
     def dist(self) -> Average:
         moments = np.where(self._population.worth(self._population.alone) > 0, 2.0, self._new_moments)
-        return Average(self._given(self._nodes), self._nodes.weights, moments)
+        groups = Average(self._given(self._nodes), self._nodes.weights, moments)
+        first, places = self._population.alike
+        return Marginals.of(groups, Tables(self.model, self._population.pool.stats[first], self._nodes), places)
 
     def conditional(self) -> tuple[Array, Distribution]:
         nodes = self._quadrature.nodes(fine=False)
@@ -134,8 +137,10 @@ class Hierarchy(Posterior):
             raise ImproperError(
                 f"the evidence needs a proper hyperprior, and {self.prior.words} is not; give mean= and spread="
             )
-        constant = math.fsum(np.broadcast_to(self.model.log_constant(self.stats), len(self)))
-        return constant + self._quadrature.log_area - sum(dist.log_area for dist in self.prior)
+        land = self._quadrature.landscape
+        any_prior = self._population.prior(Points(land.within, land.anchor, np.zeros(1)), np.full(1, land.widest))
+        constant = self.with_prior(self._population.placed(any_prior)).log_evidence().sum() - land.log_evidence(any_prior)
+        return float(constant[0] + self._quadrature.log_area - sum(dist.log_area for dist in self.prior))
 
     @cached_property
     def notes(self) -> list[str]:

@@ -6,7 +6,6 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from exactbayes.errors import UsageError
 from exactbayes.inference import routes
 from exactbayes.numerics.elementwise import quiet
 from exactbayes.statistics import APART, Stats, Whole
@@ -28,17 +27,17 @@ class Arm:
     __slots__ = ("ahead", "costly", "drawn", "draws", "is_conjugate", "label", "model", "quick", "time", "waiting")
 
     def __init__(self, label: Any, model: Model[Any]) -> None:
-        self.label, self.draws = label, list[float]()
+        """It holds no statistics until `start`."""
+        self.label, self.model, self.draws = label, model, list[float]()
         self.ahead, self.drawn = 1, 0  # how many to draw next, and how many have been since the last change
         self.time: float | None = None  # that the statistics have faded to
-        self.restart(model)
 
-    def restart(self, model: Model[Any], stats: Stats | None = None) -> None:
+    def start(self, stats: Stats | None = None) -> None:
         """Hold these statistics, or none. Costly terms play no part in choosing, so their rows wait in a list."""
-        blank = model.update()
-        quick = tuple(vars(blank.stats))
-        states = (blank.stats if stats is None else stats).states()
-        self.model, self.waiting = blank.model, list[Stats]()
+        blank = self.model.update().stats
+        quick = tuple(vars(blank))
+        states = (blank if stats is None else stats).states()
+        self.waiting: list[Stats] = []
         self.is_conjugate = isinstance(self.model.prior, self.model.family)
         self.quick = Stats({name: states[name] for name in quick})
         self.costly = Stats({name: state for name, state in states.items() if name not in quick})
@@ -94,7 +93,5 @@ def _merged(state: Any, more: Any) -> Any:
 
 @quiet
 def _draws(dist: Any, model: Model[Any], size: int, rng: np.random.Generator, unbeatable: float) -> list[float]:
-    if model.components:
-        raise UsageError(f"choosing needs one number for each arm, and the {model.name} model estimates several")
     dist = model.estimate(dist)
     return (dist._sample((size,), rng) if dist.proper else unbeatable * (1 + rng.random(size))).tolist()

@@ -68,9 +68,10 @@ def read(
     times = clock.read(time, inputs.get("day_first"))
     if np.shape(times) not in ((), (len(rows.groups),)):
         raise DataError(f"there are {len(rows.groups):,} rows, but time has the shape {np.shape(times)}")
+    stated = {name: x for name, x in (inputs | {"by": by}).items() if is_table and x is not None}
     if by is None:
-        return Batch(model, rows, None, np.zeros(len(rows.groups), dtype=np.intp), times)
+        return Batch(model, rows, None, np.zeros(len(rows.groups), dtype=np.intp), times, stated)
     arms, codes = Groups.of(names, columns)
     unlabelled = int(np.count_nonzero(model.size(rows.stats)[codes == MISSING]))
     rows = rows._replace(used=(rows.used or 0) - unlabelled, skipped=rows.skipped + unlabelled)
-    return Batch(model, rows, arms, codes, times)
+    return Batch(model, rows, arms, codes, times, stated)

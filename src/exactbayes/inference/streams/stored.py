@@ -55,7 +55,7 @@ def resumed(post: Posterior, rest: Mapping[str, Any]) -> Stream:
     stream._origins, stream._reading = data.origins, post.reading
     stream._names = () if data.groups is None else data.groups.names
     for at, arm in enumerate(stream._arms):
-        arm.restart(arm.model, data.stats if data.groups is None else data.stats[places[at]])
+        arm.start(data.stats if data.groups is None else data.stats[places[at]])
         arm.draws += rest["draws"][at].tolist()
         (arm.ahead, arm.drawn), arm.time = rest["ahead"][at], rest["clock"] and rest["clock"]["now"]
     return stream

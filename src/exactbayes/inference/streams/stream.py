@@ -19,7 +19,7 @@ from exactbayes.inference.streams.batch import Batch
 from exactbayes.inference.streams.clock import Clock
 from exactbayes.sources import Origin, Reduction
 from exactbayes.sources.origins import require_distinct, united
-from exactbayes.statistics import Groups, Stats
+from exactbayes.statistics import Groups, Input, Stats
 from exactbayes.statistics.labels import MISSING, UnknownGroupError, choices, factorize, label_text
 from exactbayes.statistics.stats import map_leaves
 
@@ -51,7 +51,7 @@ class Stream:
         rng: Seed = None,
         best: str = "max",
     ) -> None:
-        _require_suitable(model, arms, best)
+        _require_suitable(model, arms, best, fades=half_life is not None)
         self.model, self.best, self._has_arms = model, best, arms is not None
         self._pick, self._unbeatable = BEST[best]
         self._clock = None if half_life is None else Clock.of(half_life)
@@ -61,6 +61,7 @@ class Stream:
         self._by_label: dict[Any, Arm] = {}  # and by its text
         self._remembered: dict[Any, Stats] = {}
         self._used = self._skipped = 0
+        self._can_choose = False
         self._notes: tuple[str, ...] = ()
         self._origins: tuple[Origin, ...] = ()
         self._names: tuple[str, ...] = ()  # of the columns of labels, once a table has named them
@@ -70,8 +71,6 @@ class Stream:
             raise UsageError(f"the prior is an array of shape {shape}, but there are {len(labels)} arms")
         for at, label in enumerate(labels):
             self._open(label, model.replace(prior=model.prior[at]) if shape else model)
-        if self._clock is not None:
-            model.update().stats.scaled(0.5)  # raises if the model's statistics cannot fade
 
     @property
     def arms(self) -> list[Any] | None:
@@ -91,6 +90,8 @@ class Stream:
             return self._observe_anew(key, data, arm, time, inputs)
         with self._lock:
             if self._clock is not None:
+                if time is not None and not isinstance(time, (int, float)):
+                    return self._observe_anew(key, data, arm, time, inputs)
                 stats = stats.scaled(self._clock.tick(self._clock.read(time), 1))
                 self._fade([target])
             target.add(stats)
@@ -103,8 +104,8 @@ class Stream:
         While any arm's posterior is improper, those arms are chosen, equally often.
         """
         with self._lock:
-            if not (self._has_arms and self._arms):
-                raise UsageError("there is no arm to choose: make the stream with stream(arms=[...]), or add_arm")
+            if not self._can_choose:
+                raise UsageError(self._why_no_choice())
             if self._clock is not None:
                 self._fade(self._arms)
             waiting = self._draws
@@ -135,6 +136,8 @@ class Stream:
     def posterior(self) -> Posterior:
         """What is believed now, with a group for each arm. Later observations leave it as it is."""
         with self._lock:
+            if unknown := _unknown(self.model):
+                raise UsageError(f"the stream has seen no data, and so no {unknown.levels}; give {unknown.levels}=")
             self._fade(self._arms)
             stats = [arm.stats() for arm in self._arms]
             model, groups, together = self.model, None, stats[0] if stats else None
@@ -194,7 +197,8 @@ class Stream:
         if is_new_layout:
             self.model = batch.model
             for arm in self._arms:
-                arm.restart(arm.model.replace(**batch.model.settings))
+                arm.model = arm.model.replace(**batch.model.settings)
+                arm.start()
         self._clock = clock
         self._fade(targets)
         for arm, stats in zip(targets, parts, strict=True):
@@ -228,6 +232,9 @@ class Stream:
             if label in self._by_label or label_text(label) in self._by_label:
                 raise UsageError(f"there is already an arm {label!r}")
         arm = Arm(label, model)
+        if not _unknown(model):
+            arm.start()
+        self._can_choose = self._has_arms and not (model.components or _unknown(model))
         self._arms.append(arm)
         self._draws.append(arm.draws)
         self._by_label |= {label: arm, label_text(label): arm} if self._has_arms else {None: arm}
@@ -238,15 +245,28 @@ class Stream:
         numbered = ("arm",) if len(columns) == 1 else tuple(f"arm{at + 1}" for at in range(len(columns)))
         return Groups.of(self._names if len(self._names) == len(columns) else numbered, columns)
 
+    def _why_no_choice(self) -> str:
+        if self._has_arms and self._arms:
+            return f"choosing needs one number for each arm, and the {self.model.name} model estimates several"
+        return "there is no arm to choose: make the stream with stream(arms=[...]), or add_arm"
 
-def _require_suitable(model: Model[Any], arms: Any, best: str) -> None:
+
+def _require_suitable(model: Model[Any], arms: Any, best: str, fades: bool) -> None:
     if best not in BEST:
         raise UsageError(f"best is {best!r}, but it must be 'max' or 'min'")
     if arms is not None and (isinstance(arms, (str, set, frozenset)) or not isinstance(arms, Iterable)):
         raise UsageError(f"arms is {arms!r}, but it must be a list of labels, such as ['A', 'B']")
-    for wanted in model.inputs:
-        if wanted.categorical and wanted.levels and getattr(model, wanted.levels) is None:
-            raise UsageError(f"a stream cannot learn its {wanted.levels} from its first row; give {wanted.levels}=")
+    if (unknown := _unknown(model)) and unknown.categorical:
+        raise UsageError(f"a stream cannot learn its {unknown.levels} from its first row; give {unknown.levels}=")
+    if fades and not model.can_fade:
+        raise UsageError(f"the {model.name} model counts whole rows, which cannot fade")
+    if fades and not unknown:
+        model.update().stats.scaled(0.5)  # raises if the statistics themselves cannot
+
+
+def _unknown(model: Model[Any]) -> Input | None:
+    """The input whose columns or categories the model has yet to learn from data, if any."""
+    return next((x for x in model.inputs if x.levels and getattr(model, x.levels) is None), None)
 
 
 def _parts(label: Any) -> tuple[Any, ...]:

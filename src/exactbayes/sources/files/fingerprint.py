@@ -7,6 +7,7 @@ import re
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor, wait
 from contextlib import suppress
+from functools import cache
 from pathlib import Path
 from threading import Event
 from typing import IO, TYPE_CHECKING
@@ -123,9 +124,15 @@ def _lines(lines: list[bytes]) -> list[bytes]:
     return lines[:-1] if is_total else lines
 
 
+@cache
+def _database() -> duckdb.DuckDBPyConnection:
+    """Starting one takes longer than reading the rows. It has no threads of its own, and holds on to no file."""
+    return duckdb.connect(config={"threads": 1, "enable_external_file_cache": False})
+
+
 def _parquet_rows(path: Path) -> list[bytes]:
-    with duckdb.connect(config={"threads": 1}) as connection, suppress(duckdb.Error):  # as when it is also zipped
-        query = f"SELECT CAST(_row AS VARCHAR) FROM (FROM read_parquet({path_literal(path)}) LIMIT {max(RUNGS)}) _row"
+    with _database().cursor() as connection, suppress(duckdb.Error):  # as when it is also zipped
+        query = f"SELECT CAST(_row AS VARCHAR) FROM read_parquet({path_literal(path)}) _row LIMIT {max(RUNGS)}"
         return [str(text).encode() for (text,) in connection.execute(query).fetchall()]
     return []
 
