@@ -53,7 +53,7 @@ def log_gamma_peak(shape: Real) -> Real:
 def deviance(count: Real, mean: Real) -> Real:
     """How far log Poisson(count | mean) lies below its peak: count log(count / mean) + mean - count."""
     ratio = divide(mean, count)
-    return where(ratio < math.inf, count * (ratio - 1 - log(ratio)), mean)
+    return where(abs(ratio) < math.inf, count * (ratio - 1 - log(ratio)), mean)
 
 
 def log_poisson(count: Real, mean: Real) -> Real:
