@@ -13,7 +13,7 @@ from exactbayes.distributions import Distribution
 from exactbayes.distributions.batch import spelled
 from exactbayes.errors import ExactBayesError, UsageError
 from exactbayes.inference import Model
-from exactbayes.inference.summary import crossed, distribution_fields, prior_text
+from exactbayes.inference.summary import crossed, distribution_fields, prior_text, subject
 from exactbayes.numerics.elementwise import every
 from exactbayes.output import Result, Table
 from exactbayes.output.fields import count, level_text, rounded
@@ -36,7 +36,7 @@ class PriorCheck(Result):
         """The prior's own mean and interval, with what it predicts in a sentence."""
         model = self.model
         worths = {method: self._worth(method) for method in ("elir", "moment")}
-        heading = [("Model", f"{model.name}: the {model.parameters[0]}"), ("Prior", prior_text(model, worths["elir"]))]
+        heading = [("Model", f"{model.name}: the {subject(model)}"), ("Prior", prior_text(model, worths["elir"]))]
         if (matched := worths["moment"]) is not None and matched != worths["elir"]:
             heading.append(("Worth", f"{count(float(f'{matched:.5g}'))} {model.worth_unit} by its moments"))
         about = {"model": model.name, "prior": repr(model.prior), "level": level}

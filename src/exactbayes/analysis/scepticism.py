@@ -12,6 +12,7 @@ from exactbayes.analysis.comparison import Comparison
 from exactbayes.distributions.batch import number, spelled
 from exactbayes.errors import ImproperError, UsageError
 from exactbayes.inference import Posterior
+from exactbayes.inference.summary import subject
 from exactbayes.numerics.elementwise import Array, Real, quiet, real, some, where
 from exactbayes.numerics.roots import solve
 from exactbayes.statistics.labels import label_text
@@ -56,7 +57,7 @@ class Side(Claim):
     @property
     def statement(self) -> str:  # type: ignore[override]
         side = "above" if some(self.is_above) else "below"
-        return f"the {self.post.model.parameters[0]} is {side} {self.expectation}"
+        return f"the {subject(self.post.model, self.post.reading)} is {side} {self.expectation}"
 
     @property
     def doubt(self) -> Real:

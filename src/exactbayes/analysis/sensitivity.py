@@ -13,6 +13,7 @@ import numpy as np
 
 from exactbayes.analysis.comparison import Comparison
 from exactbayes.analysis.comparison.summary import standings
+from exactbayes.analysis.pooling import Hierarchy, rank
 from exactbayes.analysis.scepticism import Claim, Leader, Side, overturning_worth
 from exactbayes.distributions import Mixture
 from exactbayes.distributions.batch import fraction
@@ -73,7 +74,8 @@ class Sensitivity(Result):
     ) -> None:
         self.answer, self.posts, self.claim, self.questions = answer, posts, claim, questions
         self.model = posts[0].model
-        self.priors = _alternatives(self.model, all(post.model == self.model for post in posts)) | dict(priors)
+        self.prior = posts[0].prior if all(post.model == self.model for post in posts) else None  # or each has its own
+        self.priors = _alternatives(self.model, self.prior) | dict(priors)
 
     @cached_property
     def answers(self) -> dict[str, Posterior | Comparison]:
@@ -96,6 +98,11 @@ class Sensitivity(Result):
         """The worth of the weakest sceptical prior that leaves no conclusion: NaN where there is none to overturn."""
         return math.nan if self.claim is None else overturning_worth(self.claim, self.questions["level"])
 
+    @property
+    def conclusion(self) -> str:
+        """Those two, in words."""
+        return " ".join(filter(None, [self._share_text(), self._overturn_text()]))
+
     def summary(self) -> Table:
         """A row for each prior, and what they show in words."""
         tables = {name: self._table(answer) for name, answer in self.answers.items()}
@@ -105,7 +112,7 @@ class Sensitivity(Result):
             for field in own.fields
             if field.name != "n"
         ]
-        spellings = [repr(self.priors[name] or self.model.prior) for name in tables]
+        spellings = [str(self.priors[name] or self.prior or "each arm's own") for name in tables]
         is_brief = max(map(len, spellings)) <= LONGEST_SPELLING and len(own) == 1
         fields.insert(0, Field("spelling", _each(spellings, len(own)), "text", "which is", is_brief))
         names, columns = ((), ()) if own.groups is None else (own.groups.names, own.groups.columns)
@@ -114,8 +121,7 @@ class Sensitivity(Result):
             (_each(list(tables), len(own)), *(np.tile(column, len(tables)) for column in columns)),
         )
         about = {**own.about, "prior_share": self.prior_share, "overturning_worth": self.overturning_worth}
-        words = " ".join(filter(None, [self._share_text(), self._overturn_text()]))
-        return replace(own, fields=fields, groups=groups, about=about, conclusion=words)
+        return replace(own, fields=fields, groups=groups, about=about, conclusion=self.conclusion)
 
     def _table(self, answer: Posterior | Comparison) -> Table:
         if isinstance(answer, Posterior):
@@ -160,15 +166,15 @@ def _each(texts: list[str], times: int) -> Any:
     return np.repeat(np.array(texts, dtype=object), times)
 
 
-def _alternatives(model: Model[Any], is_shared: bool) -> dict[str, Any]:
+def _alternatives(model: Model[Any], in_use: Any) -> dict[str, Any]:
     """The priors to try, by name. None stands for whatever is in use."""
     default = model.default_prior()
     usual = {model.default_prior_name or "default": default}
     usual |= {name: prior for name, prior in model.reference_priors().items() if prior != default}
-    own = next((name for name, prior in usual.items() if is_shared and prior == model.prior), None)
+    own = next((name for name, prior in usual.items() if prior == in_use), None)
     if own is not None:
         return {f"{own} (in use)": None} | {name: prior for name, prior in usual.items() if name != own}
-    if is_shared and not isinstance(model.prior, Mixture):
+    if in_use is model.prior and not isinstance(in_use, Mixture):
         with suppress(UsageError):
             usual = {"yours, made robust": model.robust().prior} | usual
     return {"yours (in use)": None} | usual
@@ -178,8 +184,11 @@ def _alternatives(model: Model[Any], is_shared: bool) -> dict[str, Any]:
 def prior_share(post: Posterior) -> Real:
     """For a conjugate prior, its worth over the posterior's. For another, how far it draws the estimate to itself."""
     model = post.model
-    if isinstance(post.prior, model.family):
-        return real(share(model.conjugate_worth(post.prior), model.conjugate_worth(post.dist)))
+    if isinstance(post, Hierarchy):
+        return rank(post).prior_weight
+    with suppress(UsageError):
+        if isinstance(post.prior, model.family):
+            return real(share(model.conjugate_worth(post.prior), model.conjugate_worth(post.dist)))
     if model.components or not every(post.prior.proper):
         return math.nan
     weakest = post.with_prior(model.default_prior())

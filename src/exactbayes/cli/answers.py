@@ -12,6 +12,7 @@ from exactbayes.cli.data import Flags
 from exactbayes.cli.values import NUMBER
 from exactbayes.output import Table
 from exactbayes.output.fields import printable
+from exactbayes.output.result import PAGES, PICTURES, new_file
 
 MOST_ROWS = 2_000  # printed as a table; CSV and JSON have no limit
 NEW_FILE = click.Path(dir_okay=False, path_type=Path)
@@ -48,9 +49,14 @@ def format_flag() -> click.Parameter:
 def output_flags() -> list[click.Parameter]:
     return [
         format_flag(),
-        click.Option(["--plot"], type=NEW_FILE, help="Draw the answer in a PNG, SVG or PDF file."),
-        click.Option(["--report"], type=NEW_FILE, help="Write the answer as one HTML page."),
+        _file_flag("--plot", PICTURES, "Draw the answer in a PNG, SVG or PDF file."),
+        _file_flag("--report", PAGES, "Write the answer as one HTML page."),
     ]
+
+
+def _file_flag(name: str, endings: tuple[str, ...], help: str) -> click.Parameter:
+    """The name is checked at once, before any data is read or any state is changed."""
+    return click.Option([name], type=NEW_FILE, help=help, callback=lambda _, __, path: path and new_file(path, endings))
 
 
 def deliver(result: Any, table: Table, flags: Flags, **extras: Table) -> None:
@@ -58,7 +64,7 @@ def deliver(result: Any, table: Table, flags: Flags, **extras: Table) -> None:
     if flags.get("plot"):
         from exactbayes import plot
 
-        plot.save(result, flags["plot"])
+        plot.save(result, flags["plot"], table)
     if flags.get("report"):
         from exactbayes import report
 

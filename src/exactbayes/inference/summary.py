@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -12,6 +12,7 @@ from exactbayes.distributions import Distribution, Mixture
 from exactbayes.distributions.batch import spelled
 from exactbayes.distributions.mixture import Atom
 from exactbayes.errors import ExactBayesError, UsageError
+from exactbayes.inference.reading import NO_COLUMNS
 from exactbayes.numerics.elementwise import Array, Real, quiet, some
 from exactbayes.output import Field, Table
 from exactbayes.output.fields import count, level_text
@@ -113,10 +114,8 @@ def explained(
     is_learned = post.prior is not model.prior
     worth = None if is_learned else _worth(model)
     constants = "".join(f", {name} {spelled(value)}" for name, value in model.settings.items() if type(value) is float)
-    columns = [str(post.reading[x.name]) for x in model.inputs if isinstance(post.reading.get(x.name), str)]
-    subject = _WORDS.get(model.parameters[0], model.parameters[0]) + "".join(f" of {name}" for name in columns[:1])
     heading = [
-        ("Model", f"{model.name}{constants}: the {subject}, by {post.method}"),
+        ("Model", f"{model.name}{constants}: the {subject(model, post.reading)}, by {post.method}"),
         ("Prior", repr(post.prior) if is_learned else prior_text(model, worth)),
     ]
     if used is not None:
@@ -124,6 +123,21 @@ def explained(
     facts = {"model": model.name, "prior": repr(post.prior), "prior_worth": worth, "method": post.method}
     facts |= about | {"rows": {"used": used, "skipped": post.skipped}}
     return Table(fields, groups, heading, facts, conclusion, [*notes, *post.notes])
+
+
+def subject(model: Model[Any], reading: Mapping[str, Any] = NO_COLUMNS) -> str:
+    """The parameter in plain words, with the column that it is of."""
+    name, column = model.parameters[0], observed_column(model, reading)
+    return _WORDS.get(name, name) + (f" of {column}" if column else "")
+
+
+def observed_column(model: Model[Any], reading: Mapping[str, Any]) -> str | None:
+    return next((column_name(reading[x.name]) for x in model.inputs if isinstance(reading.get(x.name), str)), None)
+
+
+def column_name(name: str) -> str:
+    """Without a header, columns go by number."""
+    return f"column {name}" if name.isdigit() else name
 
 
 def prior_text(model: Model[Any], worth: float | None) -> str:

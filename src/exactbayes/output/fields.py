@@ -75,6 +75,20 @@ def rounded(value: float, ends: tuple[float, float], is_whole: bool = False) -> 
     return f"{value:z,.{decimals}f}" if is_whole or not 0 < value < width / 100 or ends[0] < 0 else f"{value:.2g}"
 
 
+def stated(value: float, ends: tuple[float, float], is_percent: bool = False, is_signed: bool = False) -> str:
+    """The same as a percentage, or with its sign, where it reads better so."""
+    factor = 100 if is_percent else 1
+    if not math.isfinite(value):
+        return BLANK
+    digits = rounded(factor * value, (factor * ends[0], factor * ends[1]))
+    return "+" * bool(is_signed and value > 0) + digits + "%" * is_percent
+
+
+def chance(value: float) -> str:
+    """A probability for a sentence, never rounded to a certainty."""
+    return "over 99.9%" if value > 0.999 else "under 0.1%" if value < 0.001 else f"{value:.1%}"
+
+
 def estimate_formats(lowers: Sequence[float], uppers: Sequence[float]) -> list[str]:
     """A format for each row: the same for all, so that they line up, unless their scales are far apart."""
     formats = list(map(estimate_format, lowers, uppers))

@@ -4,9 +4,13 @@ from __future__ import annotations
 
 from collections.abc import Callable
 from os import PathLike
+from pathlib import Path
 from typing import Any
 
+from exactbayes.errors import UsageError
 from exactbayes.output.table import Table
+
+PICTURES, PAGES = (".png", ".svg", ".pdf"), (".html", ".htm")
 
 
 class Result:
@@ -25,3 +29,13 @@ class Result:
 
     def _repr_html_(self) -> str:
         return self.summary()._repr_html_()
+
+
+def new_file(path: str | PathLike[str], endings: tuple[str, ...]) -> Path:
+    """A place to write a picture or a page. The ending also keeps a slip of the hand from replacing data."""
+    target = Path(path).expanduser()
+    if target.suffix.lower() not in endings:
+        raise UsageError(f"cannot write {path}: the name must end in {' or '.join(endings)}")
+    if not target.parent.is_dir():
+        raise UsageError(f"cannot write {path}: there is no folder {target.parent}")
+    return target

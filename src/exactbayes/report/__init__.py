@@ -1,1 +1,5 @@
 """One self-contained page for a result."""
+
+from exactbayes.report.page import write
+
+__all__ = ["write"]

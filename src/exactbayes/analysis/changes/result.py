@@ -70,7 +70,8 @@ class Changepoints(Result):
         series = self._series
         stats = gathered(series.stats, np.searchsorted(self._changes, np.arange(series.length), side="right"))
         groups = Groups(("segment",), (np.arange(len(self._changes) + 1),))
-        return Posterior(self.model, Reduction(stats, groups, series.length, series.rows.skipped, series.rows.notes))
+        data = Reduction(stats, groups, series.length, series.rows.skipped, series.rows.notes)
+        return Posterior(self.model, data, series.reading)
 
     def windows(self, level: float = 0.95) -> tuple[Array, Array]:
         """The earliest and the latest index of each change: the shortest run that holds `level` of its `prob`.
@@ -120,12 +121,12 @@ class Changepoints(Result):
 
     def _explained(self, fields: list[Field], groups: Groups | None, **about: Any) -> Table:
         about |= {"locations": self.locations.tolist(), "expected_length": self.expected_length, "pruned": self.pruned}
+        rate = self.expected_length and f"with a prior chance of 1 in {count(self.expected_length)} at each row"
         if self.log_bayes_factor is None:
-            line = f"any number, one in {count(self.expected_length or 0)} rows expected; {self._pruning}"
-            conclusion = self._of_any_number()
+            line, conclusion = f"any number, {rate}; {self._pruning}", self._of_any_number()
         else:
             about |= {"bayes_factor": self.bayes_factor, "log_bayes_factor": self.log_bayes_factor}
-            line, conclusion = "at most one, as likely at any row", self._of_one(self.log_bayes_factor)
+            line, conclusion = f"at most one, {rate or 'as likely as none'}", self._of_one(self.log_bayes_factor)
         table = explained(self.segments, fields, groups, conclusion, self._notes(), **about)
         return replace(table, heading=[*table.heading, ("Changes", line)])
 
@@ -134,7 +135,7 @@ class Changepoints(Result):
         return f"pruning dropped {self.pruned:.1g} of the posterior" if self.pruned else "nothing pruned"
 
     def _of_any_number(self) -> str:
-        found, average = len(self.locations), f"Over all segmentations, {self.prob.sum():,.1f} changes are expected."
+        found, average = len(self.locations), f"The posterior mean number of changes is {self.prob.sum():,.1f}."
         if not found:
             return f"The series is best explained by no change. {average}"
         places = [str(label) for label in self._labels(self.locations[:NAMED])]

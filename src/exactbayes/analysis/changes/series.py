@@ -11,20 +11,21 @@ from exactbayes.distributions import Mixture
 from exactbayes.distributions.mixture import Atom
 from exactbayes.errors import ImproperError, UsageError
 from exactbayes.inference import Model
-from exactbayes.inference.reading import prepare
+from exactbayes.inference.reading import NO_COLUMNS, prepare
 from exactbayes.numerics import elementwise
 from exactbayes.numerics.elementwise import Array, every, quiet
-from exactbayes.sources import Rows
+from exactbayes.sources import ARRAYS, Rows
 from exactbayes.statistics import APART, Coded, Stats, Whole
 from exactbayes.statistics.stats import one_per_member
 
-RUN = 4  # neighbouring rows, which seldom hold a change
+RUN = 4  # neighbouring rows, which seldom hold a change; a vector takes one more for each component
 
 
 class Series(NamedTuple):
     model: Model[Any]  # with whatever it has learned from the data's layout
     rows: Rows
     stats: Stats  # of each usable row
+    reading: Mapping[str, Any] = NO_COLUMNS  # the keywords that a table was read with
 
     @property
     def length(self) -> int:
@@ -41,7 +42,8 @@ def read_series(model: Model[Any], data: Any, keywords: Mapping[str, Any]) -> Se
     terms = model.terms(elementwise, **columns)
     if any(term.needs_order for term in terms.values()):
         raise UsageError(f"changepoints need independent rows, but the {model.name} model ties each to the one before")
-    return Series(model, rows, Stats({name: term.reduce(weights, APART) for name, term in terms.items()}))
+    stats = Stats({name: term.reduce(weights, APART) for name, term in terms.items()})
+    return Series(model, rows, stats, NO_COLUMNS if source is ARRAYS else keywords)
 
 
 def require_closed_form(model: Model[Any]) -> None:
@@ -75,7 +77,7 @@ def with_proper_prior(model: Model[Any], stats: Stats, length: int) -> Model[Any
     if every(model.prior.proper):
         return model
     whole = Stats.combine([one_per_member(stats, length)], Whole(length))
-    prior = model.weak_prior(whole, gathered(stats, np.arange(length) // RUN))
+    prior = model.weak_prior(whole, gathered(stats, np.arange(length) // (RUN + len(model.components))))
     if not every(prior.proper):
         raise ImproperError(
             f"changepoints need a proper prior, and none can be scaled from this series for the {model.name} model;"

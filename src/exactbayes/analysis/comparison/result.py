@@ -20,7 +20,7 @@ from exactbayes.errors import DataError, ImproperError, UsageError
 from exactbayes.inference import Posterior
 from exactbayes.numerics.caching import cached_property
 from exactbayes.numerics.elementwise import Array, Real, quiet, real
-from exactbayes.output import Table
+from exactbayes.output import Result, Table
 from exactbayes.statistics.labels import label_text
 
 MOST_NON_POSITIVE = 0.001  # the chance of a baseline at or below zero past which a lift means nothing
@@ -54,7 +54,7 @@ def compare(
     return Comparison(Arms.of_mapping(given), baseline, best, split)
 
 
-class Comparison:
+class Comparison(Result):
     """The answers are floats for one experiment, and arrays over `experiments` for many.
 
     Among many, one that cannot be compared gives NaN and a note, and does not stop the others.
@@ -143,12 +143,6 @@ class Comparison:
     def summary(self, level: float = 0.95, *, margin: float | None = None, relative: bool = False) -> Table:
         """A row for each arm, and a sentence to act on. A margin adds P(beats it) and P(practically equal)."""
         return summary.table(self, level, margin, relative)
-
-    def __repr__(self) -> str:
-        return self.summary().to_text()
-
-    def _repr_html_(self) -> str:
-        return self.summary()._repr_html_()
 
     @cached_property
     def scores(self) -> Array:

@@ -11,7 +11,6 @@ import numpy as np
 from exactbayes.analysis.pooling.empirical import EmpiricalBayes, empirical_bayes
 from exactbayes.analysis.pooling.families import FAMILIES, population_of
 from exactbayes.analysis.pooling.hierarchy import Hierarchy, hierarchical
-from exactbayes.analysis.pooling.pool import distinct
 from exactbayes.analysis.pooling.population import MeanAndSpread
 from exactbayes.analysis.pooling.ranks import expected_ranks
 from exactbayes.distributions import Distribution, Joint
@@ -115,7 +114,7 @@ class Ranking(Result):
     @cached_property
     def expected_rank(self) -> Array:
         """The posterior mean of each group's true rank, where the best has rank 1."""
-        first, places = self._distinct
+        first, places = self._population.alike
         weights, given = self.post.conditional()
         if weights is not None:
             ranks = weights @ expected_ranks(given[:, first], np.bincount(places), weights)
@@ -125,10 +124,6 @@ class Ranking(Result):
         else:
             ranks = expected_ranks(given[first[None]], np.bincount(places), np.ones(1))[0]
         return (ranks if self.best == "max" else len(self.post) + 1 - ranks)[places]
-
-    @cached_property
-    def _distinct(self) -> tuple[Array, Array]:
-        return distinct(self._population.columns(self._population.alone))
 
     @property
     def notes(self) -> list[str]:
@@ -168,7 +163,7 @@ class Ranking(Result):
         else:
             groups = groups and groups[rows]
         table = summary.explained(post, fields, groups, notes=self._notes, level=level, per=per, best=self.best)
-        scope = f"the first {top:,} of " * (order.shape[1] < len(post)) + f"{len(post):,} groups by expected rank"
+        scope = f"the first {top} of " * (order.shape[1] < len(post)) + f"{len(post):,} groups by expected rank"
         words = f"{scope}, {'highest' if self.best == 'max' else 'lowest'} first" + f"; per {per:,.12g}" * (per != 1)
         return replace(table, heading=[*table.heading, ("Ranked", words)])
 
@@ -176,7 +171,7 @@ class Ranking(Result):
         self, rows: Array, columns: Array, level: float, above: float | None, below: float | None, per: float
     ) -> list[Field]:
         """The usual columns of a posterior, worked out once for the shown groups that have the same data."""
-        first, places = self._distinct
+        first, places = self._population.alike
         shown, spread = np.unique(places[rows], return_inverse=True)
         dist: Distribution = self.post.estimate[first[shown]]
         bounds = [x if x is None else number(name, x) / per for name, x in (("above", above), ("below", below))]

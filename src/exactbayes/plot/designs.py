@@ -1,0 +1,120 @@
+"""Pictures of a study that is being planned."""
+
+from __future__ import annotations
+
+from typing import Any
+
+import numpy as np
+from matplotlib.axes import Axes
+
+from exactbayes.analysis.design import Design, Outcomes, Plan, WidthPlan
+from exactbayes.analysis.design.arms import arm_of
+from exactbayes.analysis.design.width import expected_width
+from exactbayes.errors import UsageError
+from exactbayes.numerics.elementwise import Array
+from exactbayes.output.fields import chance, count, level_text
+from exactbayes.plot.canvas import BLUE, FAINT, INK, ORANGE, SMALL, canvas, legend, mark, padded, scale
+from exactbayes.plot.quantities import parameter
+
+POINTS = 33
+
+
+def boundaries(study: Design | Outcomes | Plan, control: float | None = None, *, ax: Axes | None = None) -> Axes:
+    """What the data must show at each look for the study to stop, as an observed rate or mean.
+
+    With two arms it is the treatment's less the control's, when the control's data are typical of its true value.
+    A plan knows that value; a design needs it as `control`.
+    """
+    design, control = _design(study, control)
+    ends = design.boundaries() if control is None else design.outcomes(control, control).boundaries
+    sizes, arm = design.looks.reshape(-1, design.arms).T, arm_of(design.model)
+    per_row = sizes if arm.is_whole else np.ones_like(sizes)
+    origin = 0.0 if ends.control is None else ends.control / per_row[0]
+    success, futility = (end / per_row[-1] - origin for end in ends[:2])
+    null = design.margin if design.threshold is None else design.threshold
+    ax, quantity = canvas(ax), parameter(design.model)
+    limits = padded(np.r_[success, futility, null], 0.15)
+    winning, losing = limits[::-1] if design.best == "max" else limits
+    entries = [(_boundary(ax, sizes[-1], success, winning, BLUE), "stop: success")]
+    if np.isfinite(futility).any():
+        entries.append((_boundary(ax, sizes[-1], futility, losing, ORANGE), "stop: futility"))
+    entries.append((mark(ax.axhline, null), "no effect"))
+    ax.set(xlim=(0, 1.05 * sizes[-1, -1]), ylim=limits)
+    scale(ax.xaxis, design.model.worth_unit + " in the treatment arm" * (design.arms == 2))
+    name = f"observed {quantity.name}" if design.arms == 1 else "observed treatment less control"
+    scale(ax.yaxis, name, quantity.percent, signed=design.arms == 2)
+    legend(ax, entries)
+    return ax
+
+
+def power(
+    study: Design | Outcomes | Plan, values: Any = None, control: float | None = None, *, ax: Axes | None = None
+) -> Axes:
+    """How often the study succeeds, against the true value. Two arms of a design need the `control`'s too."""
+    design, control = _design(study, control)
+    null = design.null(control)
+    if values is None and isinstance(study, Plan):
+        values, chances = study.power_curve(POINTS)
+    else:
+        values = _telling_values(design, null) if values is None else np.sort(np.ravel(values))
+        chances = design.prob_success(values, control)
+    ax, quantity = canvas(ax), parameter(design.model)
+    ax.plot(values, chances, color=BLUE, linewidth=1.8)
+    points = [("no effect", null, design.prob_success(null, control))]
+    if isinstance(study, Plan):
+        points.append(("planned effect", study.effect.truths.treatment.mean(), study.power))
+    for name, x, y in points:
+        _point(ax, x, y, f"{name}: {chance(y)}", (1 if design.best == "max" else -1) * (1 if y > 0.5 else 0), y > 0.5)
+    ax.set(xlim=padded(values, 0.01), ylim=(0, 1.03))
+    ax.grid(axis="y", color=FAINT, linewidth=0.6)
+    scale(ax.xaxis, f"true {quantity.name}" + " of the treatment" * (design.arms == 2), quantity.percent)
+    scale(ax.yaxis, "chance of success", percent=True)
+    return ax
+
+
+def widths(plan: WidthPlan, *, ax: Axes | None = None) -> Axes:
+    """How the interval's expected width falls with the size, around the size that was planned."""
+    sizes = np.unique(np.ceil(plan.n_per_arm * np.geomspace(0.2, 2, 12)))
+    expected = [expected_width(arm_of(plan.model), plan.truth, size, plan.level) for size in sizes]
+    ax = canvas(ax)
+    ax.plot(sizes, expected, color=BLUE, linewidth=1.8)
+    _point(ax, plan.n_per_arm, plan.width, f"planned: {count(plan.n_per_arm)}", 1, False)
+    ax.set(xlim=(0, sizes[-1]), ylim=(0, 1.05 * max(expected)))
+    scale(ax.xaxis, plan.model.worth_unit)
+    scale(ax.yaxis, f"expected width of the {level_text(plan.level)} interval", parameter(plan.model).percent)
+    return ax
+
+
+def _design(study: Design | Outcomes | Plan, control: float | None) -> tuple[Design, float | None]:
+    """The design, and the control's true value if it has a control."""
+    if not isinstance(study, (Design, Outcomes, Plan)):
+        raise UsageError(f"this draws a design, its outcomes or a plan for power, not a {type(study).__name__}")
+    if isinstance(study, Design):
+        study.null(control)  # it refuses a missing or a needless control
+        return study, control
+    truths = (study.effect if isinstance(study, Plan) else study).truths
+    if control is None and study.design.arms == 2:
+        control = float(np.median(truths.control.median()))
+    return study.design, control
+
+
+def _telling_values(design: Design, null: float) -> Array:
+    """From a little short of no effect to where success is all but sure."""
+    arm, sizes = arm_of(design.model), design.looks[-1]
+    error = np.hypot.reduce(np.ravel(arm.data(null, sizes).std() / (sizes if arm.is_whole else 1.0)))
+    ends = null + (1 if design.best == "max" else -1) * error * np.array([-1.5, 5.5])
+    return np.linspace(*np.sort(np.clip(ends, *design.model.range)), POINTS)
+
+
+def _boundary(ax: Axes, sizes: Array, values: Array, edge: float, colour: str) -> Any:
+    """The study stops only at a look, so the region beyond the boundary is a bar at each."""
+    ax.vlines(sizes, values, edge, color=colour, alpha=0.25, linewidth=np.clip(150 / len(sizes), 0.8, 9))
+    return ax.plot(sizes, values, "o-", color=colour, linewidth=1, markersize=5 if len(sizes) <= 40 else 0)[0]
+
+
+def _point(ax: Axes, x: float, y: float, words: str, side: int, below: bool) -> None:
+    """A marked point, with its words to the right (1), to the left (-1) or in line (0)."""
+    ax.plot(x, y, "o", color=ORANGE, markeredgecolor=INK, markeredgewidth=0.6, zorder=3, clip_on=False)
+    align = {"ha": ("center", "left", "right")[side], "va": "top" if below else "bottom"}
+    offset = 8 * side, -4 if below else 4 if side else 16
+    ax.annotate(words, (x, y), offset, textcoords="offset points", fontsize=SMALL, color=INK, **align)  # type: ignore[arg-type]
