@@ -62,7 +62,8 @@ def csv_race(rows):
         f"visits-{rows}.csv", lambda to: duckdb.sql(f"COPY (SELECT {columns} FROM range({rows}) t(i)) TO '{to}'")
     )
     query = f"SELECT (sum(converted) + 1) / (count(*) + 2) FROM '{path}' GROUP BY arm ORDER BY arm"
-    bare = f"import duckdb; duckdb.sql('SET enable_progress_bar = false'); print([x for x, in duckdb.sql({query!r}).fetchall()])"
+    bare = "import duckdb; duckdb.sql('SET enable_progress_bar = false'); "
+    bare += f"print([mean for mean, in duckdb.sql({query!r}).fetchall()])"
     arguments = ["fit", "bernoulli", path, "--y", "converted", "--by", "arm", "--format", "json"]
     return Race(
         f"`fit` on a CSV of {rows:,} rows, whole process",

@@ -68,6 +68,11 @@ def test_counts_with_exposure_and_weights(table):
     assert_agree(model, table, labels(), y=y, exposure=holed(exposure), weights=weights)
 
 
+def test_counts_beside_a_fractional_constant(table):
+    y = np.random.default_rng(9).integers(0, 200, N)
+    assert_agree(xb.NegativeBinomialModel(2.5, prior=xb.Beta(3, 2)), table, labels(), y=y)
+
+
 def test_huge_counts_at_far_apart_rates(table):
     rng = np.random.default_rng(4)
     by, trials = rng.integers(0, 4, N), rng.integers(10**8, 10**9, N)

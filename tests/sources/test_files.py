@@ -270,3 +270,28 @@ def test_a_file_needs_no_frame_library(saved):
     code = "import sys, exactbayes as xb; xb.NormalModel().update(sys.argv[1], y='won', by='arm'); print(*sys.modules)"
     loaded = subprocess.check_output([sys.executable, "-c", code, saved(CLEAN)], text=True).split()
     assert not {"pandas", "polars", "pyarrow"} & set(loaded)
+
+
+def test_a_default_is_never_a_numbered_column(saved):
+    assert xb.PoissonModel().update(saved("1851,4\n1852,5\n"), y=2, header=False).dist == xb.Gamma(9.5, rate=2)
+
+
+def test_a_hash_starts_a_name_or_a_label_as_well_as_a_comment(saved):
+    post = fit(saved("# of arm,won,n\n# 1,3,10\n \n#2,4,20\n"), by="# of arm")
+    assert (post.groups, post.n.tolist()) == (["# 1", "#2"], [10, 20])
+
+
+def test_prose_is_no_header(saved):
+    text = "The y of a trial\nData:  1 response y\n  in no unit\n\nData:  y\n------\n  1.5\n  2.5\n"
+    assert mean(saved(text, "trial.dat")) == 2
+
+
+def test_another_column_never_turns_thousands_into_decimals(saved):
+    with pytest.raises(DataError, match="--decimal"):
+        mean(saved('tags,y\n"1,2","67,283"\n'))
+
+
+def test_a_file_with_no_rows_among_others(saved):
+    post = fit([saved("arm,won,n\n", "sunday.csv"), saved(CLEAN)])
+    assert is_clean(post)
+    assert "sunday.csv has a header but no rows" in post.notes[0]

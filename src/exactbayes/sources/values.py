@@ -9,7 +9,8 @@ from typing import Any
 import numpy as np
 
 from exactbayes.errors import DataError
-from exactbayes.numerics.elementwise import Array, Real
+from exactbayes.numerics.elementwise import Array, Real, quiet
+from exactbayes.numerics.parallel import in_blocks
 from exactbayes.sources.request import Request
 from exactbayes.statistics import OUTCOME, Factorized, Input, factorize
 from exactbayes.statistics.labels import choices, is_blank, label_text
@@ -56,6 +57,8 @@ def numbers(values: Array, wanted: Input, request: Request) -> Array:
     """Values of any type as a numeric array, NaN where blank. Numeric types stay as narrow as they are."""
     if values.dtype.kind in "biuf" and not is_named(wanted, request):
         return values
+    if wanted.categorical and (places := _own_places(values, request.levels.get(wanted.name, ()))) is not None:
+        return places
     labels, codes = factorize(values if values.ndim == 1 else values.ravel())
     found = meanings(labels.tolist(), wanted, request)
     if None in found:
@@ -63,8 +66,24 @@ def numbers(values: Array, wanted: Input, request: Request) -> Array:
         known = request.levels.get(wanted.name, ())
         rule = f"a category; {choices(str(label), known)}" if wanted.categorical else _rule(wanted)
         raise BadValueError(wanted.name, label, rule, at * len(values) // len(codes) if values.ndim else None)
-    read = np.array([*found, math.nan])[codes]  # the last is what the code of a blank, -1, finds
+    table = np.array([*found, math.nan])  # the last is what the code of a blank, -1, finds
+    if wanted.categorical and not np.isnan(table[:-1]).any() and codes.min(initial=0) >= 0:
+        table = table[:-1].astype(np.min_scalar_type(len(request.levels[wanted.name])))
+    read = table.take(codes)
     return read if values.ndim == 1 else read.reshape(values.shape)
+
+
+def _own_places(values: Array, levels: tuple[Any, ...]) -> Array | None:
+    """Integers that are their own positions among the categories, as narrow as they can be."""
+    if values.dtype.kind not in "iu" or values.ndim != 1 or levels != tuple(range(len(levels))):
+        return None
+    places = np.empty(len(values), np.min_scalar_type(len(levels)))
+
+    def copied(rows: slice) -> bool:
+        places[rows] = block = values[rows]
+        return bool(block.min(initial=0) >= 0 and block.max(initial=0) < len(levels))
+
+    return places if all(in_blocks(copied, len(values), 1 << 17)) else None
 
 
 def is_named(wanted: Input, request: Request) -> bool:
@@ -107,6 +126,7 @@ def _rule(wanted: Input) -> str:
     return wanted.support.rule + hint * (wanted.support is OUTCOME)
 
 
+@quiet
 def blanks(values: Array, wanted: Input, start: int) -> Array | None:
     """Where a block of values is NaN, if anywhere. Raises at the first value outside the support."""
     support = wanted.support

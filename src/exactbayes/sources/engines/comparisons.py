@@ -18,8 +18,14 @@ from exactbayes.sources.values import BadValueError
 from exactbayes.statistics.labels import label_text
 
 OPERATORS = {
-    **{"=": operator.eq, "==": operator.eq, "!=": operator.ne, "<>": operator.ne},
-    **{"<": operator.lt, "<=": operator.le, ">": operator.gt, ">=": operator.ge},
+    "=": operator.eq,
+    "==": operator.eq,
+    "!=": operator.ne,
+    "<>": operator.ne,
+    "<": operator.lt,
+    "<=": operator.le,
+    ">": operator.gt,
+    ">=": operator.ge,
 }
 TRUTHS = {"true": ["true", "yes", "1", "1.0"], "false": ["false", "no", "0", "0.0"]}
 ISO_DATE = re.compile(r"\d{4}-\d\d-\d\d([ T]\d\d:\d\d(:\d\d)?)?")

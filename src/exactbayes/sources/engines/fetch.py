@@ -58,6 +58,8 @@ def _array(series: nw.Series[Any]) -> Array:
         return series.cast(nw.Float64).to_numpy()
     if dtype in TEXT and series.implementation.is_pandas():  # which Narwhals would pad to one width
         return series.to_native().to_numpy(dtype=object, na_value=None)
+    if dtype in TEXT and series.implementation.is_polars():
+        return series.to_native().to_numpy()
     values = series.to_numpy()
     widened = dtype.is_integer() and values.dtype.kind == "f" and (np.abs(values) >= 2**53).any()
     return np.array(series.to_list(), dtype=object) if widened else values

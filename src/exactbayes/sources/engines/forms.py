@@ -15,7 +15,7 @@ import narwhals as nw
 import numpy as np
 
 from exactbayes.numerics.elementwise import Array, share
-from exactbayes.numerics.special import LOG_TWO_PI, STIRLING_FROM, deviance, stirling_remainder
+from exactbayes.numerics.special import LOG_TWO_PI, STIRLING_FROM, deviance, log_poisson_peak, stirling_remainder
 from exactbayes.sources.engines.query import MOST_LOSS, Cells, Query
 from exactbayes.statistics import CountFit, Fit, Largest, Moments, Occurrences, Spread, Sum, Term
 from exactbayes.statistics.terms import Maximum
@@ -78,7 +78,9 @@ def _moments(term: Moments, query: Query) -> Finish:
 def _count_fit(term: CountFit, query: Query) -> Finish:
     counts = [query.column(count) for count in term.counts]
     size = query.column(sum(term.counts) if term.exposure is None else term.exposure)
-    peak = sum(map(_log_poisson_peak, counts)) - (_log_poisson_peak(size) if term.exposure is None else 0.0)
+    whole = all(isinstance(count, nw.Expr) or count % 1 == 0 for count in term.counts)  # a constant may not be
+    peak = sum(_log_poisson_peak(count, whole) for count in counts)
+    peak -= _log_poisson_peak(size, whole) if term.exposure is None else 0.0
     totals = [query.sum(x) for x in (size, nw.when(size > 0).then(1.0), peak)]
     finishes = [_misfit(count, size, query) for count in counts]
 
@@ -116,14 +118,25 @@ def _deviance(count: nw.Expr, expected: nw.Expr) -> nw.Expr:
     return nw.when(square < 1e-4).then(series).otherwise(count * (ratio - 1 - ratio.log()))
 
 
-def _log_poisson_peak(count: nw.Expr) -> nw.Expr:
-    """Engines share no log-gamma, so a small count steps up to where Stirling's series holds."""
+def _log_poisson_peak(count: nw.Expr, whole: bool) -> nw.Expr:
+    """Engines share no log-gamma. A count too small for Stirling's series is looked up, or steps up to it."""
     steps = int(STIRLING_FROM)
-    raised = count + steps
-    rising = math.prod((count + step for step in range(1, steps)), start=raised)
-    small = count * count.log() + steps - raised * raised.log() + _large_peak(raised) + rising.log()
-    return nw.when(count >= steps).then(_large_peak(count)).otherwise(nw.when(count > 0).then(small).otherwise(0.0))
+    small = _looked_up(count, 0, steps) if whole else nw.when(count > 0).then(_stepped(count, steps)).otherwise(0.0)
+    return nw.when(count >= steps).then(_large_peak(count)).otherwise(small)
 
 
 def _large_peak(count: nw.Expr) -> nw.Expr:
     return -0.5 * (LOG_TWO_PI + count.log()) - stirling_remainder(count)
+
+
+def _stepped(count: nw.Expr, steps: int) -> nw.Expr:
+    raised = count + steps
+    rising = math.prod((count + step for step in range(1, steps)), start=raised)
+    return count * count.log() + steps - raised * raised.log() + _large_peak(raised) + rising.log()
+
+
+def _looked_up(count: nw.Expr, start: int, stop: int) -> nw.Expr:
+    if stop - start == 1:
+        return nw.lit(log_poisson_peak(float(start)))
+    middle = (start + stop) // 2
+    return nw.when(count < middle).then(_looked_up(count, start, middle)).otherwise(_looked_up(count, middle, stop))

@@ -44,7 +44,9 @@ class Selection:
         """The columns of an input: none where a number stands for every row."""
         given = self.request.given[wanted.name]
         names = listed(given) if wanted.many else [given]
-        return [self.table.columns[name] for name in names if name in self.table.columns]
+        return [
+            self.table.columns[name] for name in names if not isinstance(name, float) and name in self.table.columns
+        ]
 
     def sample_terms(self) -> list[Term]:
         """The terms of a made-up row, for their traits."""

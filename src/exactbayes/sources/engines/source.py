@@ -54,6 +54,8 @@ def _needs(request: Request) -> Iterator[Need]:
         given = request.given[wanted.name]
         numeric = not wanted.categorical and wanted.support is not OUTCOME
         for name in listed(given) if wanted.many else [given]:
+            if isinstance(name, float) and not wanted.many:  # 1.0 is never the column that is numbered 1
+                continue
             is_value = as_number(_name(name, wanted.name)) is not None
             yield Need(name, is_value and not (wanted.many or wanted.categorical), numeric, wanted.support.whole)
     options = request.options
@@ -75,7 +77,7 @@ def _reduce(selection: Selection) -> Reduction:
     else:
         units, skipped, note = by_unit(selection)
         reduction, notes = _route(units)._replace(skipped=skipped), (*notes, note)
-    if not reduction.used + reduction.skipped and selection.request.options.where:
+    if not (reduction.used or reduction.skipped) and selection.request.options.where:
         notes = (*notes, f"No row meets the condition {selection.request.options.where!r}.")
     return reduction._replace(notes=notes)
 

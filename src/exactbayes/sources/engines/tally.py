@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
+
 import narwhals as nw
 import numpy as np
 
@@ -41,11 +43,15 @@ def repeats(frame: Frame, keys: list[str]) -> bool:
     return bool(sample["rows"][0] >= REPEATS * sample["cells"][0])
 
 
-def sorted_by_labels(cells: Frame, selection: Selection, keys: list[str]) -> Frame:
-    """Engines sort far faster than Python, and labels that arrive in order need no hashing."""
+def sorted_by_labels(cells: Frame, selection: Selection, then: Sequence[str] = ()) -> Frame:
+    """Engines sort text far faster than Python, and labels that arrive in order need no hashing.
+
+    Cells that will be added up are sorted by their other keys too, so that they round the same way every time.
+    """
     texts = {c.key: selection.raw(c).fill_null("") for c in selection.by if c.is_text}
+    order = [*texts, *(key for key in then if key not in texts)]
     cells = cells.with_columns(**texts) if texts else cells
-    return cells.sort(keys) if keys else cells
+    return cells.sort(order) if order else cells
 
 
 def _weighted(request: Request, frequencies: Array) -> Reduction:

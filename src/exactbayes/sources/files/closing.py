@@ -28,7 +28,7 @@ def closing_lines(
         if line.count('"') % 2:  # the end of a cell of several lines
             break
         if not is_aside(record, width):
-            rows.pop()
+            del rows[-1:]
             if _is_total(record, rows, used, name):
                 notes.append(f"The closing row of totals in {name} was left out: {line.strip()[:60]!r}.")
             elif _is_footnote(record, width):

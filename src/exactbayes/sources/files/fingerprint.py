@@ -47,8 +47,8 @@ def traced(files: Files, options: Options, read: Callable[[], Reduction]) -> Red
                 f"{files.names[path]} changed while it was being read, so nothing was counted. Try again when it is"
                 " complete, or read a copy of it"
             )
-    found = zip(tracing.result(), files.scans, strict=True)
-    origins = (_of_sheet(origin, *scan.sheet) if scan.sheet else origin for origin, scan in found if origin)
+    found = zip(tracing.result(), map(files.scans.get, files.paths), strict=True)
+    origins = (_of_sheet(origin, *scan.sheet) if scan.sheet else origin for origin, scan in found if origin and scan)
     return reduction._replace(origins=tuple(origins))
 
 

@@ -64,14 +64,23 @@ def _candidates(lines: list[str], start: int, separators: Sequence[str]) -> Iter
         for at, line in numbered:
             for separator in sorted(group, key=line.count, reverse=True) if group is marked else group:
                 reader = records(lines[at : at + 10], separator)
-                names = _without_marker([name.strip() for name in next(reader)], separator)
-                if len(names) > 1 or separator == ONE_COLUMN:
+                cells = [cell.strip() for cell in next(reader)]
+                names = _without_marker(cells, separator)
+                if separator == WHITESPACE and not _is_grid(lines[at + 1 : at + 30], len(names)):
+                    continue
+                if len(cells) > 1 or separator == ONE_COLUMN:
                     yield Layout(separator, names, at, at + reader.line_num)  # type: ignore[attr-defined]
 
 
 def _without_marker(names: list[str], separator: str) -> list[str]:
     """Programs that write columns of numbers start their header with '#' or 'Data:'."""
     return names[1:] if separator == WHITESPACE and (names[0] == "#" or names[0].endswith(":")) else names
+
+
+def _is_grid(lines: list[str], width: int) -> bool:
+    """Whether lines split at their spaces into just so many columns, with numbers among them."""
+    rows = [row for row in records(lines, WHITESPACE) if not is_aside(row, width)]
+    return all(len(row) == width for row in rows[:5]) and any(marks_of(cell) for row in rows for cell in row)
 
 
 def _usual_width(lines: list[str], separator: str) -> int:

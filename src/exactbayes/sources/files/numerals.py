@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Iterable
 
 from exactbayes.sources.files.scan import literal
 from exactbayes.sources.values import BLANKS
@@ -27,12 +26,6 @@ SPELLINGS = {mark: re.compile(_spelling(mark)) for mark in OTHER}
 def marks_of(text: str) -> set[str]:
     """The decimal marks under which `text` is a number."""
     return {mark for mark, spelling in SPELLINGS.items() if spelling.fullmatch(text)}
-
-
-def proven_mark(texts: Iterable[str]) -> str | None:
-    """The decimal mark of the first value that reads only one way."""
-    marked = (marks_of(text) for text in texts if "." in text or "," in text)
-    return next((marks.pop() for marks in marked if len(marks) == 1), None)
 
 
 def number_sql(text: str, mark: str) -> str:

@@ -10,12 +10,13 @@ from pathlib import Path
 from typing import IO, TypeAlias
 
 from exactbayes.errors import DataError
+from exactbayes.sources.files.numerals import marks_of
 
 Record: TypeAlias = list[str]
 WHITESPACE = " "  # any run of it
 ONE_COLUMN = "\x1f"  # a separator that no file holds
 LONGEST_CELL = 1 << 21  # characters; DuckDB's limit for a line
-RULER = re.compile(r"[-=\s]*[-=]{3}[-=\s]*")
+RULER = re.compile(r"[-=\s]*[-=]{3}[-=\s]*|```\w*")
 
 csv.field_size_limit(max(csv.field_size_limit(), LONGEST_CELL))
 
@@ -37,14 +38,15 @@ def is_empty(record: Record) -> bool:
 def is_aside(record: Record, width: int) -> bool:
     """An empty row, a ruled line or a comment. A full row that starts with # is data: '#1', '#N/A'."""
     text = "".join(record)
-    is_short = not "".join(record[1:]).strip() and len(record) < width
-    is_comment = text.startswith("#") and (is_short or record[0] == "#" or record[0].startswith("# "))
-    return is_comment or is_empty(record) or bool(RULER.fullmatch(text))
+    if not text.startswith("#"):
+        return not text.strip() or bool(RULER.fullmatch(text))
+    is_short = len(record) < width and is_empty(record[1:])
+    return is_short or record[0] == "#" or (record[0].startswith("# ") and not any(map(marks_of, record[1:])))
 
 
 def even_out(path: Path, copy: Path, separator: str, width: int, name: str, first_line: int) -> tuple[str, ...]:
     """Copy records as plain CSV with `width` cells each, every one on the line where it was. Returns notes."""
-    short, line = [], first_line
+    short, first_short, line = 0, 0, first_line
     with open_text(path) as source, copy.open("w", encoding="utf-8", newline="") as target:
         reader, writer = records(source, separator, strict=True), csv.writer(target, lineterminator="\n")
         try:
@@ -58,14 +60,14 @@ def even_out(path: Path, copy: Path, separator: str, width: int, name: str, firs
                         f"{separator.join(record)[:80]!r}; a cell that holds the separator needs quotes"
                     )
                 if missing > 0:
-                    short = [short[0], short[1] + 1] if short else [line, 1]
+                    short, first_short = short + 1, first_short or line
                 writer.writerow(record[:width] + [""] * missing)
                 line = first_line + reader.line_num  # type: ignore[attr-defined]
         except csv.Error as error:
             raise DataError(f"{name} has a quote that is not closed properly on line {line:,} ({error})") from None
     if not short:
         return ()
-    return (f"{name}: rows with too few cells were filled with blanks ({short[1]:,}, from line {short[0]:,}).",)
+    return (f"{name}: rows with too few cells were filled with blanks ({short:,}, from line {first_short:,}).",)
 
 
 def line_of(path: Path, separator: str, index: int, width: int) -> int:

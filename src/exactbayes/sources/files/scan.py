@@ -3,10 +3,12 @@
 from __future__ import annotations
 
 import glob
+import os
 import tempfile
+import uuid
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cache, cached_property
 from pathlib import Path
 from typing import Any
 
@@ -38,17 +40,23 @@ class Reading:
 
     needs: Sequence[Need]
     options: Options
-    folder: Path  # for copies, and for what DuckDB cannot hold in memory
+    folder: Path  # for copies
     careful: bool = False  # whether to even out the lines of text files first, which is slow
 
     @cached_property
     def connection(self) -> duckdb.DuckDBPyConnection:
-        offline = dict.fromkeys(("autoinstall_known_extensions", "autoload_known_extensions"), False)
-        connection = duckdb.connect(config={**offline, "temp_directory": str(self.folder / "spill")})
-        return connection.execute("SET enable_progress_bar = false")
+        return _database(os.getpid()).cursor().execute("SET enable_progress_bar = false")
 
     def new_file(self) -> Path:
         return Path(tempfile.mkdtemp(dir=self.folder)) / "copy"
+
+
+@cache
+def _database(process: int) -> duckdb.DuckDBPyConnection:
+    """One for each process, since starting it costs more than reading a small file. It never goes online."""
+    off = ("autoinstall_known_extensions", "autoload_known_extensions", "enable_external_file_cache")
+    spill = Path(tempfile.gettempdir(), f"exactbayes-{uuid.uuid4().hex}")  # made only if memory runs short
+    return duckdb.connect(config={**dict.fromkeys(off, False), "temp_directory": str(spill)})
 
 
 def literal(text: str) -> str:

@@ -5,6 +5,7 @@ from __future__ import annotations
 import tempfile
 from collections.abc import Callable, Sequence
 from contextlib import closing
+from dataclasses import replace
 from functools import partial
 from pathlib import Path
 from typing import Any, TypeVar
@@ -13,6 +14,7 @@ from exactbayes.errors import DataError, UsageError
 from exactbayes.sources.engines.fetch import EngineError, first_line
 from exactbayes.sources.engines.source import TableSource
 from exactbayes.sources.engines.table import Need, Table
+from exactbayes.sources.files.delimited import EmptyFileError
 from exactbayes.sources.files.fingerprint import traced
 from exactbayes.sources.files.formats import scan
 from exactbayes.sources.files.paths import resolve
@@ -37,7 +39,7 @@ class Files(TableSource):
     def __init__(self, given: Sequence[Any]) -> None:
         self.names = resolve(given)
         self.paths = list(self.names)
-        self.scans: list[Scan] = []  # of the latest read
+        self.scans: dict[Path, Scan] = {}  # of the latest read, for the files that had rows
 
     def reduce(self, request: Request) -> Reduction:
         reduction = traced(self, request.options, partial(super().reduce, request))
@@ -66,14 +68,27 @@ class Files(TableSource):
         with tempfile.TemporaryDirectory(prefix="exactbayes-") as folder:
             reading = Reading(needs, options, Path(folder), careful)
             with closing(reading.connection), progress(reading.connection):
-                self.scans = [scan(path, name, reading) for path, name in self.names.items()]
-                return work(FileTable.of(self.scans, reading))
+                self.scans = self._scans(reading)
+                return work(FileTable.of(list(self.scans.values()), reading))
+
+    def _scans(self, reading: Reading) -> dict[Path, Scan]:
+        """Among files with rows, one with none is only worth a note: a day on which nothing happened."""
+        scans, empty = {}, []
+        for path, name in self.names.items():
+            try:
+                scans[path] = scan(path, name, reading)
+            except EmptyFileError as error:
+                empty.append(error)
+        if not scans:
+            raise empty[0]
+        path, first = next(iter(scans.items()))
+        return scans | {path: replace(first, notes=(*first.notes, *(f"{error}." for error in empty)))}
 
     @property
     def _name(self) -> str:
         return self.names[self.paths[0]] if len(self.paths) == 1 else f"the set of {len(self.paths):,} files"
 
-    def _require_rows(self, used: int, skipped: int, options: Options) -> None:
+    def _require_rows(self, used: int | None, skipped: int, options: Options) -> None:
         if used:
             return
         if skipped:

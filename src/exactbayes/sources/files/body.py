@@ -1,0 +1,42 @@
+"""The rows of a delimited file, in a form that DuckDB's strict reader takes."""
+
+from __future__ import annotations
+
+import os
+import shutil
+from pathlib import Path
+from typing import NamedTuple
+
+from exactbayes.sources.files.records import line_of
+from exactbayes.sources.files.scan import literal, path_literal
+
+
+class Body(NamedTuple):
+    path: Path
+    separator: str
+    width: int
+    lines_above: int = 0  # in the original file, but not in this one
+    header: bool = False
+
+    def reader(self) -> str:
+        """The SQL that reads it as columns of text: f0, f1 and so on."""
+        columns = ", ".join(f"f{at}: 'VARCHAR'" for at in range(self.width))
+        return (
+            f"read_csv({path_literal(self.path)}, auto_detect=false, header={self.header}, compression='none', "
+            f"""delim={literal(self.separator)}, quote='"', escape='"', columns={{{columns}}})"""
+        )
+
+    def is_filled(self) -> str:
+        cells = ", ".join(f"f{at}" for at in range(self.width))
+        return f"trim(concat({cells})) <> ''"
+
+    def line(self, index: int) -> int:
+        return self.lines_above + line_of(self.path, self.separator, index + self.header, self.width)
+
+
+def copy_bytes(path: Path, start: int, stop: int, copy: Path) -> Path:
+    with path.open("rb") as source, copy.open("wb") as target:
+        source.seek(start)
+        shutil.copyfileobj(source, target, 1 << 20)
+    os.truncate(copy, stop - start)
+    return copy
