@@ -8,10 +8,10 @@ from typing import Any, ClassVar
 import numpy as np
 
 from exactbayes.analysis.comparison.lineup import Lineup
-from exactbayes.distributions import Distribution, searches
+from exactbayes.distributions import Distribution, Mixture, Normal, searches
 from exactbayes.distributions.base import Factor, Landmarks
 from exactbayes.distributions.expectation import log_mean
-from exactbayes.distributions.product import SHALLOW, Power
+from exactbayes.distributions.product import SHALLOW, Power, Product
 from exactbayes.numerics.elementwise import Array, Real, every, real, where
 from exactbayes.numerics.parallel import in_blocks
 from exactbayes.numerics.points import LINE, Points, Range
@@ -50,11 +50,17 @@ class Contrast(Distribution):
         return self.b.proper & self.a.proper
 
     def _tails(self, x: Array) -> tuple[Real, Real]:
+        if isinstance(self.b, Mixture) and not self.b._atoms():  # its parts may each have a quick way
+            return self.b.mapped(lambda part: type(self)(part, self.a))._tails(x)
+        if isinstance(self.a, Mixture) and not self.a._atoms():
+            return self.a.mapped(lambda part: type(self)(self.b, part))._tails(x)
         shape = np.broadcast_shapes(np.shape(x), self.batch_shape)
         flat, xs = self.flattened(shape), np.broadcast_to(x, shape).ravel()
         parts = in_blocks(lambda part: (flat[part] if flat.batch_shape else flat)._bell_cdf(xs[part]), len(xs), BLOCK)
         below = np.concatenate(parts).reshape(shape)
         known = np.broadcast_to(self.proper & (x == x), shape)
+        if isinstance(self.b, Product) and len(self._sides()) == 1:
+            below = self._patch(below, known & np.isnan(below), Contrast._tabled_cdf, x)
 
         def integrated(upper: bool) -> Any:
             return lambda part, x: np.minimum(np.exp(part._log_far_tail(x, upper)), 1.0)
@@ -78,6 +84,11 @@ class Contrast(Distribution):
         resolved &= self.a._bounded_tails(reach.lower)[0] + self.a._bounded_tails(reach.upper)[1] < 1e-14
         below = grid.integral(grid.values[:, 1] * grid.cdf()[:, 0])
         return np.where(resolved & (growth > -1), below, math.nan)
+
+    def _tabled_cdf(self, x: Array) -> Array:
+        """From B's table alone, good to 1e-13: B's own tails would each be integrated afresh, at every node."""
+        growth, shift = self._line(x)
+        return np.expm1(log_mean(self.a, _OnePlusTable.unchecked(dist=self.b, growth=growth, shift=shift)))
 
     def _log_far_tail(self, x: Array, upper: bool) -> Real:
         """The mean over A of B's own tail area, which is accurate however small."""
@@ -135,6 +146,11 @@ class Difference(Contrast):
 
     def _line(self, x: Real) -> tuple[Real, Real]:
         return 0.0, x
+
+    def _tails(self, x: Array) -> tuple[Real, Real]:
+        if isinstance(self.b, Normal) and isinstance(self.a, Normal):
+            return Normal.unchecked(mu=self._mean(), sigma=np.hypot(self.b.sigma, self.a.sigma))._tails(x)
+        return super()._tails(x)
 
     def _of(self, b: Real, a: Real) -> Real:
         return b - a
@@ -259,6 +275,19 @@ class _Tail(_Along):
 
     def _at(self, y: Array, x: Array) -> Real:
         return self.dist._log_tail(y, self.upper)
+
+
+class _OnePlusTable(_Along):
+    """One more than a tabulated lower tail, so that the table's rounding stays small beside it."""
+
+    dist: Product
+
+    def _at(self, y: Array, x: Array) -> Real:
+        return np.log1p(self.dist._ask(lambda table, y: table.tails(y), np.clip(y, *self.dist.support))[0])
+
+    def _landmarks(self) -> Landmarks:
+        corners = [((end - self.shift) / (1 + self.growth), math.nan) for end in self.dist.support]
+        return [*super()._landmarks(), *corners]
 
 
 class _Density(_Along):
