@@ -53,6 +53,8 @@ class Model(Generic[P]):
     components: tuple[Any, ...] = ()  # the labels along that marginal's last axis, if it is a vector
     can_fade: ClassVar[bool] = True  # whether a row may count for a fraction of one, as a stream's old rows do
     flat_part: str = ""  # what an improper prior leaves flat, if that cancels in a Bayes factor against its like
+    has_closed_evidence: ClassVar[bool] = True  # under a prior of its family
+    has_independent_rows: ClassVar[bool] = True  # given the parameter
     default_prior_name: ClassVar[str] = ""
     worth_unit: ClassVar[str] = "observations"
 

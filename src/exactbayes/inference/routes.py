@@ -48,17 +48,16 @@ def log_kernel_evidence(model: Model[Any], prior: Any, stats: Stats, updated: An
         raise ImproperError(
             f"the evidence needs a proper prior, and {prior!r} is not one; give one with prior="
         )
-    if isinstance(prior, model.family):
+    if isinstance(prior, model.family) and not (updated is not None and updated.by_quadrature):
         return model.conjugate_evidence(prior, stats)
     if isinstance(prior, Atom):
         return model.log_kernel(prior.value, stats)
     if _is_conjugate_average(model, prior):
         return special.logsumexp(_reweighed(model, prior, stats)[0], axis=-1)
-    updated = posterior(model, prior, stats) if updated is None else updated
     if isinstance(prior, Mixture):
-        return np.logaddexp.reduce(
-            np.broadcast_arrays(*_log_weights(model, prior, stats, updated.components))
-        )
+        parts = [None] * len(prior.components) if updated is None else updated.components
+        return np.logaddexp.reduce(np.broadcast_arrays(*_log_weights(model, prior, stats, parts)))
+    updated = posterior(model, prior, stats) if updated is None else updated
     return 0.0 if updated is prior else updated.log_area - prior.log_area
 
 

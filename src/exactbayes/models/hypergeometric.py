@@ -36,6 +36,7 @@ class HypergeometricModel(Model[Any]):
     constants = (Constant("population", "The size of the population before any draw.", required=True),)
     family = Counts  # a BetaBinomial, which the data shift
     parameters = ("total",)
+    has_independent_rows = False
     default_prior_name = "uniform"
     can_fade = False
     terms = BinomialModel.terms

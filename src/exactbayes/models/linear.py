@@ -21,8 +21,9 @@ from exactbayes.distributions.regression import DEPENDS_ON_DESIGN, RegressionPri
 from exactbayes.errors import UsageError
 from exactbayes.inference import Constant
 from exactbayes.models.families.columns import COLUMNS, ColumnsModel
+from exactbayes.models.families.noise import weak_scales
 from exactbayes.numerics import triangles
-from exactbayes.numerics.elementwise import Array, Real, divide, log, log1p, quiet, real, sqrt, where
+from exactbayes.numerics.elementwise import Array, Real, divide, log, log1p, quiet, real, share, sqrt, where
 from exactbayes.numerics.special import LOG_TWO_PI, log_gamma_moment
 from exactbayes.statistics import REAL, Column, Comoments, Input, Math, Stats, Terms
 
@@ -74,6 +75,16 @@ class LinearModel(ColumnsModel):
             mu=zero, count=root, shape=0.0 - width / 2, scale=0.0, root=root
         )
 
+    def weak_prior(self, stats: Stats, runs: Stats | None = None) -> Law:
+        """A level line, from which the fitted values may stray by a few times the response's whole spread."""
+        n, level = stats.scatter.weight, np.zeros(len(self.components))
+        level[0] = stats.scatter.minus(0.0)[-1] * self.intercept
+        root, terms = triangles.stacked(self._rows(stats, level)), len(self.columns) + 1
+        of_runs = None if runs is None else divide(runs.scatter.root[:, -1, -1] ** 2, runs.scatter.weight - terms)
+        noise, count = weak_scales(level[0], share(np.square(root[:, -1]).sum(), n), of_runs)
+        design = root[:-1, :-1] * sqrt(share(count, n))
+        return MultivariateNormalInverseGamma.of_root(design, mu=level, shape=0.5, scale=noise / 2)
+
     def conjugate_form(self, prior: Law) -> Law:
         if type(prior) is NormalInverseGamma:
             make = MultivariateNormalInverseGamma if np.all(prior.proper) else MultivariateNormalInverseGamma.improper
@@ -112,8 +123,7 @@ class LinearModel(ColumnsModel):
     def conjugate_evidence(self, prior: RegressionPrior, stats: Stats) -> Real:
         before, root, residual = self._fit(prior, stats)
         n = stats.scatter.weight
-        if prior.proper is False:  # a g-prior, whose flat part counts as a density of one
-            assert isinstance(prior, GPrior)
+        if isinstance(prior, GPrior) and not prior.proper:  # its flat part counts as a density of one
             shape = before.shape + n / 2
             narrowing = len(self.columns) * log1p(n if prior.g is None else prior.g) + self.intercept * log(n)
             return special.gammaln(shape) - shape * log(residual) - narrowing / 2
@@ -134,7 +144,8 @@ class LinearModel(ColumnsModel):
         """Every row of x for every group, the groups along the last axis."""
         if not isinstance(dist, MultivariateNormalInverseGamma):
             raise UsageError(DEPENDS_ON_DESIGN)
-        rows = self._design(x)
+        is_one_column = self.columns is None and np.ndim(dist.root) and dist.width == self.intercept + 1
+        rows = self._design(x[:, None] if is_one_column and x.ndim == 1 and len(x) > 1 else x)
         dist = dist.widened(rows.shape[-1])
         rows = rows.reshape(*rows.shape[:-1], *(1,) * len(dist.batch_shape), -1)
         scores = np.vecmat(rows, dist.inverse_root)
@@ -170,6 +181,6 @@ class LinearModel(ColumnsModel):
         before = prior.given(rows[..., :-1, :-1], stats.scatter.weight, self.intercept)
         root = rows
         if before.root.any() or before.batch_shape:
-            root = triangles.stacked(rows, triangles.beside(before.root, np.zeros(1)))
+            root = triangles.stacked(rows, triangles.beside(before.root, 0.0))
         rounding = EPSILON * triangles.lengths(stats.scatter.centred)[..., -1]  # all that an exact fit leaves
         return before, root, real(np.maximum(root[..., -1, -1], rounding) ** 2 / 2)

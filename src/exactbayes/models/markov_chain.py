@@ -4,7 +4,7 @@ from typing import Any
 
 import numpy as np
 
-from exactbayes.distributions import Categorical, DirichletRows
+from exactbayes.distributions import Categorical, Dirichlet, DirichletRows
 from exactbayes.distributions.dirichlet import shares
 from exactbayes.distributions.multinomial import by_category
 from exactbayes.models.families.shares import SharesModel
@@ -38,6 +38,7 @@ class MarkovChainModel(SharesModel):
     )
     family = DirichletRows
     parameters = ("transition",)
+    has_independent_rows = False
     worth_unit = "transitions"
 
     @property
@@ -61,7 +62,7 @@ class MarkovChainModel(SharesModel):
     def log_kernel(self, value: Any, stats: Stats) -> Real:
         return super().log_kernel(value, stats).sum(axis=-1)
 
-    def conjugate_evidence(self, prior: DirichletRows, stats: Stats) -> Real:
+    def conjugate_evidence(self, prior: Dirichlet, stats: Stats) -> Real:
         return super().conjugate_evidence(prior, stats).sum(axis=-1)
 
     def context(self, stats: Stats) -> dict[str, Any]:

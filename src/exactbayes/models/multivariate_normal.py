@@ -21,6 +21,7 @@ from exactbayes.distributions.normal_inverse_wishart import around
 from exactbayes.errors import UsageError
 from exactbayes.inference import Constant
 from exactbayes.models.families.columns import COLUMNS, ColumnsModel
+from exactbayes.models.families.noise import weak_scales
 from exactbayes.numerics import triangles
 from exactbayes.numerics.elementwise import Array, Real, divide, log1p, quiet, real, share, sqrt, where
 from exactbayes.numerics.special import LOG_TWO_PI, log_gamma_moment
@@ -43,6 +44,9 @@ class MultivariateNormalModel(ColumnsModel):
         Constant("mean", "The means, if they are known, such as '0,0'.", "numbers"),
         COLUMNS,
     )
+
+    covariance: Any
+    mean: Any
 
     def __new__(cls, covariance: Any = None, mean: Any = None, *_: Any, precision: Any = None, **__: Any) -> Any:
         if sum(known is not None for known in (covariance, precision, mean)) > 1:
@@ -79,7 +83,7 @@ class MultivariateNormalModel(ColumnsModel):
         shapes |= set() if self.covariance is None else {self.covariance.shape[:-1]}
         if len(shapes) > 1 or any(len(shape) > 1 for shape in shapes):
             known = "mean must be one vector" if self.covariance is None else "covariance must be one matrix"
-            raise UsageError(f"the known {known} that covers the columns {list(self.components)}")
+            raise UsageError(f"the known {known}, of the size of a row of y, which is {len(self.components)}")
         return shapes.pop()[0] if shapes else 0
 
     def conjugate_form(self, prior: Law) -> Law:
@@ -104,6 +108,11 @@ class _CovarianceKnown(MultivariateNormalModel):
 
     def default_prior(self) -> Law:
         return self.conjugate_form(MultivariateNormal.improper(mu=0, covariance=math.inf))
+
+    def weak_prior(self, stats: Stats, runs: Stats | None = None) -> Law:
+        data = stats.scatter
+        root = triangles.stacked(divide(data.centred, sqrt(data.weight)), self._root)
+        return MultivariateNormal.of_root(root, mu=data.minus(0.0))
 
     def estimate(self, dist: Any) -> Any:
         return dist
@@ -139,12 +148,21 @@ class _CovarianceKnown(MultivariateNormalModel):
         before, data = prior.inverse_root.mT, stats.scatter
         seen = triangles.inverse(self._root).mT * padded(sqrt(data.weight), 2)
         return triangles.stacked(
-            triangles.beside(before, -np.matvec(before, data.minus(prior.mu))), triangles.beside(seen, np.zeros(1))
+            triangles.beside(before, -np.matvec(before, data.minus(prior.mu))), triangles.beside(seen, 0.0)
         )
 
 
 class _CovarianceUnknown(MultivariateNormalModel):
     default_prior_name = "Jeffreys"
+
+    def _weak(self, stats: Stats, runs: Stats | None, centre: Array) -> tuple[InverseWishart, float]:
+        """A weak prior on the covariance, and a worth for the means."""
+        variances = share(triangles.lengths(stats.scatter.about(centre)[..., 1:]) ** 2, stats.scatter.weight)
+        of_runs = None
+        if runs is not None:
+            of_runs = divide(triangles.lengths(runs.scatter.centred) ** 2, padded(runs.scatter.weight - 1))
+        noise, count = weak_scales(centre, variances, of_runs)
+        return InverseWishart.of_root(np.diag(np.sqrt(noise)), df=float(self.width)), count
 
     def _updated(self, prior: InverseWishart, n: Real, rows: Array) -> InverseWishart:
         after = InverseWishart.of_root(triangles.stacked(prior.root, rows), df=prior.df + n)
@@ -168,6 +186,9 @@ class _MeanKnown(_CovarianceUnknown):
     def default_prior(self) -> Law:
         return self.conjugate_form(InverseWishart.improper(df=0, scale=0))
 
+    def weak_prior(self, stats: Stats, runs: Stats | None = None) -> Law:
+        return self._weak(stats, runs, self.mean)[0]
+
     def observation(self, value: Any) -> MultivariateNormal:
         return MultivariateNormal(self.mean, value)
 
@@ -190,6 +211,10 @@ class _NeitherKnown(_CovarianceUnknown):
 
     def default_prior(self) -> Law:
         return self.conjugate_form(NormalInverseWishart.improper(mu=0, count=0, df=-1, scale=0))
+
+    def weak_prior(self, stats: Stats, runs: Stats | None = None) -> Law:
+        spread, count = self._weak(stats, runs, means := stats.scatter.minus(0.0))
+        return NormalInverseWishart.of_root(spread.root, mu=means, count=count, df=spread.df)
 
     def observation(self, value: Any) -> MultivariateNormal:
         return MultivariateNormal(*pair(value, "means", "covariance"))

@@ -29,6 +29,12 @@ class UniformModel(Model[Pareto]):
     def default_prior(self) -> Pareto:
         return Pareto.improper(shape=0, minimum=0)
 
+    def weak_prior(self, stats: Stats, runs: Stats | None = None) -> Pareto:
+        """From below the lowest of the runs' largest values, with a tail that reaches past the highest."""
+        tops = (stats if runs is None else runs).largest.value
+        minimum = float(np.min(tops, where=tops > 0, initial=_unit(stats))) / 2
+        return Pareto.unchecked(shape=1 / (1 + log(_unit(stats) / minimum)), minimum=minimum)
+
     def terms(self, xp: Math, y: Column) -> Terms:
         return {"n": Sum(1.0), "largest": Largest(y)}
 

@@ -46,6 +46,8 @@ class Arrays:
 
     def rows(self, request: Request) -> Rows:
         columns, length = _columns(request)
+        if length is None and any(value != value for value in columns.values()):
+            columns = {name: np.array([value]) for name, value in columns.items()}
         places = np.arange(1 if length is None else length)
         if (keep := _checked(request, columns, 0)) is not None:
             columns = _each_array(columns, lambda column: column[keep])
@@ -56,7 +58,7 @@ class Arrays:
         given = request.given[wanted.name]
         if wanted.categorical:
             labels, _ = factorize(given if isinstance(given, Factorized) else as_array(given).ravel())
-            return tuple(label for label in labels.tolist() if label_text(label).lower() not in BLANKS - {"na"})
+            return tuple(label for label in labels.tolist() if label_text(label).lower() not in BLANKS)
         width = matrix(wanted, request).shape[-1]
         names = own_names(given) or ([given.name] if isinstance(getattr(given, "name", None), str) else [])
         return tuple(map(str, names if len(names) == width else (f"{wanted.name}{at + 1}" for at in range(width))))
@@ -127,6 +129,10 @@ def _each_array(columns: Mapping[str, Real], change: Any) -> dict[str, Real]:
     }
 
 
+def _split(value: Any) -> tuple[Array, ...]:
+    return value if type(value) is tuple else (value,)
+
+
 def _copy(column: Array) -> Array:
     return column.astype(np.float64)
 
@@ -141,7 +147,7 @@ def _checked(request: Request, columns: Mapping[str, Real], start: int | None) -
             if value != value:
                 raise DataError(f"{wanted.name} is missing in every row")
         else:
-            gaps += [blanks(column, wanted, start or 0) for column in (value if wanted.many else (value,))]
+            gaps += [blanks(column, wanted, start or 0) for column in _split(value)]
     for wanted in request.inputs:
         if wanted.at_most or wanted.needs:
             check_pair(columns, wanted, start)
@@ -154,21 +160,30 @@ def _reduce_block(
     request: Request, columns: dict[str, Real], codes: Array | None, size: int, defer: bool, rows: slice
 ) -> tuple[Stats, int]:
     columns = _each_array(columns, lambda column: column[rows])
+    columns |= {name: tuple(np.array(many)) for name, many in columns.items() if type(many) is tuple}  # unstrided
     keep, length, labelled = _checked(request, columns, rows.start), rows.stop - rows.start, None
     if codes is not None and length and (codes := codes[rows]).min() == MISSING:
         labelled = codes != MISSING
         keep = labelled if keep is None else keep & labelled
     used = length if keep is None else int(keep.sum())
-    if keep is not None and (observed := request.inputs[0]).keeps_gaps:
-        columns[observed.name], keep = np.where(keep, columns[observed.name], math.nan), labelled
+    if keep is not None and request.inputs[0].keeps_gaps:
+        columns, keep = _blanked(request, columns, keep), labelled
     if keep is not None:
         columns, length = _each_array(columns, lambda column: column[keep]), int(keep.sum())
         codes = None if codes is None else codes[keep]
     if not defer and (tally := _tallied(request, columns, codes, size, length)):
         columns, codes, length = tally
-    columns = _each_array(columns, _copy if defer else partial(np.asarray, dtype=np.float64))
+    places = {wanted.name: columns[wanted.name] for wanted in request.inputs if wanted.categorical and not defer}
+    numeric = {name: column for name, column in columns.items() if name not in places} if places else columns
+    columns = _each_array(numeric, _copy if defer else partial(np.asarray, dtype=np.float64)) | places
     by = Whole(length) if codes is None else Coded(codes.copy() if defer else codes, size)
     return _stats(request, columns, by, defer), used
+
+
+def _blanked(request: Request, columns: dict[str, Real], keep: Array) -> dict[str, Real]:
+    """With NaN for the observation of every row that is skipped."""
+    observed = request.inputs[0].name
+    return columns | {observed: np.where(keep, columns[observed], math.nan)}
 
 
 def _tallied(
@@ -176,25 +191,26 @@ def _tallied(
 ) -> tuple[dict[str, Real], Array | None, int] | None:
     """The distinct rows with their frequencies, where small counts repeat and a term is costly."""
     varying = [wanted for wanted in request.inputs if type(columns[wanted.name]) is not float]
-    if not length or not varying or any(wanted.many or not wanted.support.whole for wanted in varying):
+    if not length or not varying or any(not wanted.support.whole for wanted in varying):
         return None
     sample = _each_array(columns, lambda column: float(column[0]))
     sample.pop("weights", None)
     if not any(term.costly for term in request.terms(elementwise, **sample).values()):
         return None
-    shape = [max(size, 1), *(int(columns[wanted.name].max()) + 1 for wanted in varying)]
+    counts = [column for wanted in varying for column in _split(columns[wanted.name])]
+    shape = [max(size, 1), *(int(column.max()) + 1 for column in counts)]
     if math.prod(shape) > 2 * length:
         return None
     keys = codes
-    for wanted, extent in zip(varying, shape[1:], strict=True):
-        values = columns[wanted.name].astype(np.intp, copy=False)
+    for column, extent in zip(counts, shape[1:], strict=True):
+        values = column.astype(np.intp, copy=False)
         keys = values if keys is None else keys * extent + values
     assert keys is not None
     frequencies = np.bincount(keys)
     seen = np.flatnonzero(frequencies)
     groups, *distinct = np.unravel_index(seen, shape)
-    tally = columns | {wanted.name: values for wanted, values in zip(varying, distinct, strict=True)}
-    tally["weights"] = frequencies[seen] * columns.get("weights", 1.0)
+    tally = _each_array(columns, lambda _: distinct.pop(0))
+    tally["weights"] = frequencies[seen] * tally.get("weights", 1.0)
     return tally, None if codes is None else groups, len(seen)
 
 
@@ -203,7 +219,9 @@ def _each_row(request: Request, columns: dict[str, Real], groups: Groups | None,
     """A skipped row keeps its place, with no data, so that answers line up with the rows."""
     groups = Groups(ROW, (np.arange(length),), each_row=True) if groups is None else groups
     by, used = APART, length
-    if (keep := _checked(request, columns, 0)) is not None:
+    if (keep := _checked(request, columns, 0)) is not None and request.inputs[0].keeps_gaps:
+        columns, used = _blanked(request, columns, keep), int(keep.sum())
+    elif keep is not None:
         columns = _each_array(columns, lambda column: column[keep])
         by, used = Coded(np.flatnonzero(keep), length), int(keep.sum())
     if type(columns[first := request.inputs[0].name]) is float:  # so that a state's vectors have a row each

@@ -57,7 +57,7 @@ class ScaleModel(Model[InverseGamma]):
         return InverseGamma.improper(shape=0, scale=0)
 
     def weak_prior(self, stats: Stats, runs: Stats | None = None) -> InverseGamma:
-        of_rate = weak_gamma(stats.events, stats.exposure)
+        of_rate = weak_gamma(stats, runs)
         return InverseGamma.unchecked(shape=of_rate.shape, scale=of_rate.rate)
 
     def log_constant(self, stats: Stats) -> Real:

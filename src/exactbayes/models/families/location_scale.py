@@ -2,22 +2,18 @@
 
 from __future__ import annotations
 
-import math
 from typing import Any
-
-import numpy as np
 
 from exactbayes.distributions import Law, NormalInverseGamma
 from exactbayes.distributions.batch import finite, positive
 from exactbayes.errors import UsageError
 from exactbayes.inference import Model
 from exactbayes.models.families.location import weighted_mean
-from exactbayes.numerics.elementwise import Real, divide, log, log1p, share, sqrt, where
+from exactbayes.models.families.noise import weak_scales
+from exactbayes.numerics.elementwise import Real, divide, log, log1p, share, sqrt
 from exactbayes.numerics.lookup import looked_up
 from exactbayes.numerics.special import LOG_TWO_PI, log_gamma_moment
 from exactbayes.statistics import Stats
-
-WEAK_COUNT = 0.1  # observations
 
 
 class LocationScaleModel(Model[NormalInverseGamma]):
@@ -44,12 +40,9 @@ class LocationScaleModel(Model[NormalInverseGamma]):
     def weak_prior(self, stats: Stats, runs: Stats | None = None) -> NormalInverseGamma:
         """The variance is near that of the noise, and the mean lies within a few times the data's whole spread."""
         data = stats.spread
-        variance = share(data.squares, data.weight)
-        variance = where(variance > 0, variance, where(data.mean != 0, data.mean * data.mean, 1.0))
-        noise = variance if runs is None else typical_variance(runs.spread.squares, runs.spread.weight - 1, variance)
-        return NormalInverseGamma.unchecked(
-            mu=data.mean, count=WEAK_COUNT * noise / variance, shape=0.5, scale=noise / 2
-        )
+        of_runs = None if runs is None else divide(runs.spread.squares, runs.spread.weight - 1)
+        noise, count = weak_scales(data.mean, share(data.squares, data.weight), of_runs)
+        return NormalInverseGamma.unchecked(mu=data.mean, count=count, shape=0.5, scale=noise / 2)
 
     def size(self, stats: Stats) -> Real:
         return stats.spread.weight
@@ -85,13 +78,6 @@ class LocationScaleModel(Model[NormalInverseGamma]):
 
     def conjugate_worth(self, prior: NormalInverseGamma) -> Real:
         return prior.count
-
-
-def typical_variance(squares: Real, freedom: Real, most: float) -> float:
-    """The median over the runs that vary, so that neither jumps nor outliers inflate it."""
-    variances = np.atleast_1d(divide(squares, freedom))
-    varying = variances[(variances > 0) & (variances < math.inf)]
-    return min(float(np.median(varying)), most) if len(varying) else most
 
 
 def _log_perfect_fit(n: Real, count: Real, shape: Real, scale: Real) -> Real:

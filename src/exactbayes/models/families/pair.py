@@ -39,6 +39,7 @@ class PairModel(Model[Named]):
     """
 
     family = Named
+    has_closed_evidence = False
     is_joint = True
     default_prior_name = "vague"
     outer: str
@@ -95,7 +96,7 @@ class PairModel(Model[Named]):
     @quiet
     def conjugate_update(self, prior: Any, stats: Stats) -> Pair:
         dist = Pair.unchecked(model=self, prior=prior, fit=self.fit(stats))
-        if some(dist.log_area < -FAR / 2):
+        if some((dist.log_area < -FAR / 2) & (dist.fit.n > 0)):
             raise AccuracyError("the data are too far from the prior for the quadrature; widen the prior")
         rounding = dist.fit.rounding
         is_alike = (dist.fit.gap < 1e9 * rounding) & (dist.fit.n > 1)  # then only the prior can settle the answer

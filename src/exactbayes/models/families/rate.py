@@ -2,10 +2,12 @@
 
 from __future__ import annotations
 
+import numpy as np
+
 from exactbayes.distributions import Gamma, Law
 from exactbayes.distributions.gamma import HALF_LINE
 from exactbayes.inference import Model
-from exactbayes.numerics.elementwise import Real, divide, sqrt
+from exactbayes.numerics.elementwise import Real, divide, log, sqrt
 from exactbayes.numerics.points import Points
 from exactbayes.numerics.special import deviance, log_gamma_evidence
 from exactbayes.statistics import Stats
@@ -22,7 +24,7 @@ class RateModel(Model[Gamma]):
         return {name: Gamma.improper(shape=shape, rate=0) for name, shape in shapes.items()}
 
     def weak_prior(self, stats: Stats, runs: Stats | None = None) -> Gamma:
-        return weak_gamma(stats.events, stats.exposure)
+        return weak_gamma(stats, runs)
 
     def log_kernel(self, value: Real, stats: Stats) -> Real:
         return -deviance(stats.events, stats.exposure * value)
@@ -40,6 +42,10 @@ class RateModel(Model[Gamma]):
         return log_gamma_evidence(prior.shape, prior.rate, stats.events, stats.exposure)
 
 
-def weak_gamma(events: Real, exposure: Real) -> Gamma:
-    """Half an event, at the rate that the data show."""
-    return Gamma.unchecked(shape=0.5, rate=0.5 * exposure / (events + 0.5))
+def weak_gamma(stats: Stats, runs: Stats | None) -> Gamma:
+    """Half an event at the data's rate, or less where that is needed to reach the rates of the faster runs."""
+    high = overall = divide(stats.events + 0.5, stats.exposure)
+    if runs is not None and (timed := runs.exposure > 0).any():
+        high = max(overall, float(np.quantile(runs.events[timed] / runs.exposure[timed], 0.9)))
+    shape = 1 / (2 + log(high / overall))
+    return Gamma.unchecked(shape=shape, rate=shape / high)

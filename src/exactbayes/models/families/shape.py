@@ -17,6 +17,7 @@ class ShapeModel(Model[NoFamily]):
     """A subclass writes the likelihood and its `peak`, and nothing conjugate."""
 
     family = NoFamily
+    has_closed_evidence = False
     range = HALF_LINE
     default_prior_name = "vague"
 
