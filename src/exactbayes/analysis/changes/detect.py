@@ -15,7 +15,7 @@ from exactbayes.analysis.changes.single import one_change
 from exactbayes.errors import DataError, UsageError
 from exactbayes.inference import Model
 
-AFFORDABLE = 25_000_000  # segments to weigh: a shorter series may keep more starts, and one of 5,000 rows all
+AFFORDABLE = 10_000_000  # segments to weigh: a short series may keep more starts, and one of 3,000 rows keeps all
 
 
 def changepoints(
@@ -27,7 +27,7 @@ def changepoints(
     max_starts: int | None = None,
     **inputs: Any,
 ) -> Changepoints:
-    """Where the parameter of a series changes. The data are given as to `model.update`; `time=` orders a table.
+    """Where the parameter of a series changes. The data are given as to `model.update`; `time=` orders the rows.
 
     Each segment draws its parameter afresh from the model's prior. An improper prior gives way to a weak one
     scaled from the series. Before the data, a segment starts at each row with probability 1 / `expected_length`,

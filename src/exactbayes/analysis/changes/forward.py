@@ -32,15 +32,14 @@ class Rules(NamedTuple):
     @staticmethod
     def of(model: Model[Any], expected_length: float, max_starts: int) -> Rules:
         rule = "one whole number of 10 or more"
-        most = checked("max_starts", max_starts, rule, lambda x: np.ndim(x) == 0 and x >= 10 and x % 1 == 0)
+        most = checked("max_starts", max_starts, rule, lambda x: (np.ndim(x) == 0) & (x >= 10) & (x % 1 == 0))
         return Rules(model, log_odds(expected_length), int(most))
 
 
 def log_odds(expected_length: float) -> float:
     rule = "one finite number above 1: the rows in a typical segment"
-    return -math.log(
-        checked("expected_length", expected_length, rule, lambda x: np.ndim(x) == 0 and 1 < x < math.inf) - 1
-    )
+    length = checked("expected_length", expected_length, rule, lambda x: (np.ndim(x) == 0) & (x > 1) & (x < math.inf))
+    return -math.log(length - 1)
 
 
 class Starts(NamedTuple):

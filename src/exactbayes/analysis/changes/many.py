@@ -9,13 +9,13 @@ from typing import NamedTuple
 
 import numpy as np
 
-from exactbayes.analysis.changes.forward import BEGINNING, Rules, Starts, Step, advance, solved
+from exactbayes.analysis.changes.forward import BEGINNING, MAX_STARTS, Rules, Starts, Step, advance, solved
 from exactbayes.analysis.changes.segments import blocks
 from exactbayes.numerics.elementwise import Array, quiet
 from exactbayes.statistics import Stats
 
 BLOCK = 64  # rows between prunings
-STRETCH = 256  # blocks whose steps are held in memory together
+HELD = 10_000_000  # weights that a stretch of blocks may hold in memory
 SETTLED = 1e-13  # a change in a probability that is not worth passing back
 
 
@@ -33,12 +33,13 @@ class Sweep(NamedTuple):
     before: Array  # each start that it began with, by the segments that end in the stretch or later
 
 
-def stretches(length: int) -> Iterator[Stretch]:
+def stretches(length: int, max_starts: int) -> Iterator[Stretch]:
     """The odd rows come first and the rest is shared evenly, so that every stretch has a long one after it."""
     whole, odd = divmod(length, BLOCK)
     if odd:
         yield Stretch(0, 1, odd)
-    edges = np.linspace(0, whole, math.ceil(whole / STRETCH) + 1, dtype=int).tolist()
+    most = max(HELD // (BLOCK * max(min(max_starts, length), MAX_STARTS)), 1)
+    edges = np.linspace(0, whole, math.ceil(whole / most) + 1, dtype=int).tolist()
     for first, last in pairwise(edges):
         yield Stretch(odd + first * BLOCK, last - first, BLOCK)
 
@@ -59,7 +60,7 @@ def any_changes(rules: Rules, rows: Stats, length: int) -> tuple[Array, Array, f
     Steps are too large to keep, so each stretch is swept as soon as the next has been seen. Later data seldom
     alter that sweep; where they do, the stretch is run again.
     """
-    plan, checkpoints, origins = list(stretches(length)), [BEGINNING], []
+    plan, checkpoints, origins = list(stretches(length, rules.max_starts)), [BEGINNING], []
     sweeps: list[Sweep] = []
     previous: list[Step] = []
     for stretch in plan:

@@ -8,8 +8,9 @@ from typing import Any
 from exactbayes.analysis.changes.forward import BEGINNING, MAX_STARTS, Rules, Starts
 from exactbayes.analysis.changes.many import forward, stretches
 from exactbayes.analysis.changes.segments import stacked, taken
-from exactbayes.analysis.changes.series import read_series, require_closed_form, with_proper_prior
+from exactbayes.analysis.changes.series import read_series, require_suitable, with_proper_prior
 from exactbayes.distributions.batch import whole
+from exactbayes.errors import ImproperError
 from exactbayes.inference import Model, Posterior
 from exactbayes.numerics.elementwise import every
 from exactbayes.sources import Reduction
@@ -34,32 +35,34 @@ class ChangeMonitor:
     """
 
     def __init__(self, model: Model[Any], *, expected_length: float, max_starts: int = MAX_STARTS) -> None:
-        require_closed_form(model)
+        require_suitable(model)
         self._given, self._rules, self._starts = model, Rules.of(model, expected_length, max_starts), BEGINNING
         self._early: Stats | None = None  # the rows so far, until the weak prior is settled
         self._lock = threading.Lock()
+        self.n = 0  # the rows used
 
     def observe(self, data: Any = None, **inputs: Any) -> None:
-        """Take one row or a batch, given as to `model.update`. Missing values are skipped; a bad one changes nothing."""
+        """Take one row or a batch, given as to `model.update`. Blanks are skipped; a bad value changes nothing."""
         with self._lock:
             series = read_series(self._given, data, inputs)
             if not series.length:
                 return
-            rules, starts, rows, length, early = self._rules, self._starts, series.stats, series.length, None
-            if self.n == 0 or self._early is not None:  # the prior may still move, so begin again
-                if self._early is not None:
-                    rows, length = stacked([self._early, rows], [self.n, length]), self.n + length
-                model = with_proper_prior(series.model, taken(rows, slice(WARM_UP)), min(length, WARM_UP))
-                rules, starts = rules._replace(model=model), BEGINNING
-                early = rows if length < WARM_UP and not every(series.model.prior.proper) else None
-            for stretch in stretches(length):
-                starts, _ = forward(rules, starts, rows, stretch)
-            self._given, self._rules, self._starts, self._early = series.model, rules, starts, early
-
-    @property
-    def n(self) -> int:
-        """The rows used."""
-        return int(self._starts.rows[-1])
+            rules, starts, rows, length, n = self._rules, self._starts, series.stats, series.length, self.n
+            if self._early is not None:  # the prior may still move, so begin again
+                rows, length, starts = stacked([self._early, rows], [n, length]), n + length, BEGINNING
+            warm_up = 0 if every(series.model.prior.proper) else WARM_UP + len(series.model.components)
+            is_early = n + series.length < warm_up
+            try:
+                if starts.stats is None:
+                    model = with_proper_prior(series.model, taken(rows, slice(warm_up)), min(length, warm_up))
+                    rules = rules._replace(model=model)
+                for stretch in stretches(length, rules.max_starts):
+                    starts, _ = forward(rules, starts, rows, stretch)
+            except ImproperError:  # a regression's first few rows give no scale yet
+                if not is_early:
+                    raise
+            self._given, self._rules, self._starts = series.model, rules, starts
+            self._early, self.n = rows if is_early else None, n + series.length
 
     @property
     def model(self) -> Model[Any]:

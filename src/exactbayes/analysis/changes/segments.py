@@ -34,7 +34,7 @@ def impossible(model: Model[Any]) -> DataError:
     return DataError(f"the data are impossible, or too large to compute with, under {model!r}")
 
 
-def taken(stats: Stats, index: Any) -> Stats:
+def taken(stats: Any, index: Any) -> Any:
     return map_leaves(lambda leaf: leaf if isinstance(leaf, float) else leaf[index], stats)
 
 

@@ -1,0 +1,52 @@
+"""Changepoints.
+
+We give the whole offline answer; fast-bocpd gives only its forward pass, so the two are not compared in value.
+"""
+
+from functools import partial
+
+import fast_bocpd
+import numpy as np
+from harness import Race
+
+import exactbayes as xb
+
+POINTS, SEGMENT = 50_000, 250
+PEER = "fast-bocpd"
+
+
+def levels(draw, points=POINTS):
+    return np.repeat(draw(size=points // SEGMENT), SEGMENT)
+
+
+def peer(model, series):
+    detector = fast_bocpd.BOCPD(model, fast_bocpd.ConstantHazard(SEGMENT), max_run_length=1000)
+    return detector.batch_update(series)
+
+
+def ours(model, series):
+    return xb.changepoints(model, series, expected_length=SEGMENT).locations
+
+
+def online(model, series):
+    monitor = xb.ChangeMonitor(model, expected_length=SEGMENT)
+    monitor.observe(series)
+    return monitor.prob_changed(within=10)
+
+
+def races():
+    rng = np.random.default_rng(0)
+    long = rng.normal(levels(partial(rng.normal, 0, 3), 10 * POINTS))
+    normal = xb.NormalModel(prior=xb.NormalInverseGamma(0, 0.1, 1, 1)), fast_bocpd.GaussianNIG(0, 0.1, 1, 1)
+    poisson = xb.PoissonModel(prior=xb.Gamma(2, rate=0.2)), fast_bocpd.PoissonGamma(2, 0.2)
+    bernoulli = xb.BernoulliModel(), fast_bocpd.BernoulliBeta(1, 1)
+
+    def race(work, models, series, way=ours, **more):
+        return Race(work, PEER, partial(way, models[0], series), partial(peer, models[1], series), rtol=None, **more)
+
+    ten_times = partial(ours, normal[0], long)
+    yield race("50,000 Normal points, segments of 250", normal, long[:POINTS], target=3, ten_times=ten_times)
+    yield race("The same, online in one batch", normal, long[:POINTS], online)
+    yield race("20,000 Normal points, no change", normal, rng.normal(size=20_000))
+    yield race("20,000 Poisson counts", poisson, rng.poisson(levels(partial(rng.gamma, 2, 5), 20_000)))
+    yield race("20,000 Bernoulli outcomes", bernoulli, rng.binomial(1, levels(rng.random, 20_000)))
