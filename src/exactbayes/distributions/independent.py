@@ -38,6 +38,7 @@ class Independent(Named):
     """
 
     parameters = ("names", "parts")
+    log_area = 0.0
     parts: tuple[Distribution, ...]
 
     def __init__(self, **parts: Any) -> None:

@@ -6,19 +6,22 @@ A density repeats at every turn. Tail areas, quantiles and moments are those of 
 from __future__ import annotations
 
 import math
+from functools import lru_cache
 from typing import Any
 
 import numpy as np
+from numpy.polynomial import chebyshev
 from scipy import special
 
 from exactbayes.distributions.base import Distribution, Landmarks
 from exactbayes.distributions.batch import checked, finite
 from exactbayes.distributions.product import Product
-from exactbayes.numerics import surface
 from exactbayes.numerics.caching import cached_property
 from exactbayes.numerics.elementwise import Array, Real, cos, divide, log, real, sin, sqrt
 from exactbayes.numerics.points import Points, Range
 from exactbayes.numerics.special import LOG_TWO_PI
+
+PIECES = 16  # of the widths from 0 to 1, each with a polynomial of its own
 
 
 def turn(centre: Real) -> Range:
@@ -111,13 +114,25 @@ class VonMises(Circular):
         return [(self.mu, 1 / sqrt(1 + self.kappa))]
 
     def _reach(self, tail: Real) -> Real:
-        """With no `tail`, the standard deviation. Both are read from a polynomial, which is made once."""
-        width = np.ravel(1 / sqrt(1 + self.kappa))
-        found = None if np.ndim(tail) or not width.size else surface.interpolated(_scores, tail, width, width)
-        return _exact_reach(self, tail) if found is None else (found[0] * width).reshape(np.shape(self.kappa))
+        return super()._reach(tail) if np.ndim(tail) else self._spread(tail)[0]
 
     def _std(self) -> Real:
-        return self._reach(0.0)
+        return self._spread(0.025)[1]
+
+    def _spread(self, tail: float) -> Array:
+        """An interval's reach and the standard deviation, from polynomials in the width that are made once."""
+        width = np.ravel(1 / sqrt(1 + self.kappa))
+        pieces = np.fmin(width * PIECES, PIECES - 1).astype(int)
+        scores = np.empty((2, len(width)))
+        for piece in np.flatnonzero(np.bincount(pieces)):
+            inside = pieces == piece
+            series = _series(tail, int(piece))
+            scores[:, inside] = (
+                _scores(tail, width[inside])
+                if series is None
+                else chebyshev.chebval(2 * (width[inside] * PIECES - piece) - 1, series)
+            )
+        return (scores * width).reshape(2, *np.shape(self.kappa))
 
     def _sample(self, shape: tuple[int, ...], rng: np.random.Generator) -> Real:
         return self.mu + rng.vonmises(0.0, self.kappa, shape)
@@ -156,10 +171,14 @@ def _concentration(name: str, value: Any) -> Real:
     return checked(name, value, "a finite number of 0 or more", lambda x: (x >= 0) & (x < math.inf))
 
 
-def _exact_reach(dist: VonMises, tail: Real) -> Real:
-    return Circular._reach(dist, tail) if np.any(tail) else Circular._std(dist)
+def _scores(tail: float, width: Array) -> Array:
+    centred = VonMises.unchecked(mu=0.0, kappa=width**-2 - 1)._centred
+    return np.array([centred._quantile(tail, True), centred._std()]) / width
 
 
-def _scores(tail: float, width: Array, _: Array) -> Array:
-    distinct, places = np.unique(width, return_inverse=True)
-    return (_exact_reach(VonMises.unchecked(mu=0.0, kappa=np.abs(distinct**-2 - 1)), tail) / distinct)[places]
+@lru_cache(maxsize=256)
+def _series(tail: float, piece: int) -> Array | None:
+    """None if no polynomial is good to 11 digits."""
+    nodes = chebyshev.chebpts1(16)
+    series = chebyshev.chebfit(nodes, _scores(tail, (piece + (nodes + 1) / 2) / PIECES).T, len(nodes) - 1)
+    return series if np.all(np.abs(series[-2:]) < 1e-11 * series[0]) else None

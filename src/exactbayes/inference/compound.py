@@ -55,6 +55,12 @@ class Compound(Distribution):
     def _typical(self) -> Distribution:
         return self._given(self.dist._quantile(0.5, False), *self.conditions)
 
+    @cached_property
+    def _extreme(self) -> Distribution:
+        """Near the parameter's least value. A moment that is infinite there is so on average, however unlikely."""
+        least, middle = self.dist.support.lower, self.dist._quantile(0.5, False)
+        return self._given(where(np.isfinite(least), least + 1e-9 * (middle - least), middle), *self.conditions)
+
     def _average(self, log_value: Callable[..., Real], *arguments: Real, near: Landmarks | None = None) -> Real:
         """The log mean of `exp(log_value(observation, *arguments))`."""
 
@@ -107,13 +113,16 @@ class Compound(Distribution):
             return np.arcsinh((given._mean() - centre) / spread)
 
         rise, fall = (np.exp(self._average(half, centre, side * spread)) for side in (1, -1))
-        return where(np.isfinite(self._typical._mean()), centre + spread * (rise - fall) / 2, self._typical._mean())
+        extreme = self._extreme._mean()
+        return where(np.isfinite(extreme), centre + spread * (rise - fall) / 2, extreme)
 
     def _var(self) -> Real:
         mean = self._mean()
         centre = where(np.isfinite(mean), mean, 0.0)
         variance = self._average(lambda given, c: np.log(given._var() + np.square(given._mean() - c)), centre)
-        return where(np.isfinite(mean), np.exp(variance), np.abs(mean))
+        return where(
+            np.isfinite(mean), where(self._extreme._var() < math.inf, np.exp(variance), math.inf), np.abs(mean)
+        )
 
     def _sample(self, shape: tuple[int, ...], rng: np.random.Generator) -> Real:
         return self._given(self.dist._sample(shape, rng), *self.conditions)._sample(shape, rng)

@@ -1,14 +1,16 @@
 from __future__ import annotations
 
 import math
+from collections.abc import Callable
 from typing import NamedTuple
 
 import numpy as np
 from scipy import special
 
 from exactbayes.distributions import Beta, Distribution, Independent
+from exactbayes.distributions.base import Landmarks
 from exactbayes.distributions.beta import UNIT
-from exactbayes.distributions.expectation import Curve
+from exactbayes.distributions.expectation import Curve, log_expectation
 from exactbayes.distributions.gamma import HALF_LINE
 from exactbayes.distributions.product import Product
 from exactbayes.models.families.pair import Averaged, Mark, Pair, PairModel, log_section
@@ -21,6 +23,7 @@ from exactbayes.statistics import Column, Input, Math, Stats, Sum, Support, Term
 from exactbayes.statistics.inputs import SMALLEST
 from exactbayes.statistics.terms import log1p
 
+MOST_TOTAL = 1e14  # a greater concentration would only magnify the rounding of the statistics
 FRACTION = Support("above 0 and below 1", lower=SMALLEST, upper=math.nextafter(1, 0))
 
 
@@ -91,13 +94,43 @@ class BetaModel(PairModel):
         (mean, concentration), total = dist.prior.parts, dist.fit.a + dist.fit.b
         if name == "mean":
             return dist.times(mean, _over_concentrations, _mean_peak(total, dist.fit))
-        return dist.times(concentration, _over_means, (total, total * sqrt(divide(2.0, dist.fit.n))))
+        return dist.times(concentration, _over_means, _total_peak(dist.fit))
 
     def predictive_of(self, dist: Pair) -> Distribution:
-        return Averaged.unchecked(given=_next_value, dist=dist.outer, conditions=(dist.prior, dist.fit), limits=UNIT)
+        typical = (dist.fit.a + dist.fit.b,)
+        return _NextValue.unchecked(
+            given=_observation, dist=dist.marginal("mean"), conditions=typical, limits=UNIT, pair=dist
+        )
 
     def observation(self, value: tuple[Real, Real]) -> Beta:
         return _observation(*value)
+
+
+class _NextValue(Averaged):
+    """Averaged over both parameters. The mean's marginal and a typical concentration serve only as landmarks."""
+
+    parameters = (*Averaged.parameters, "pair")  # type: ignore[assignment]
+    pair: Pair
+
+    def _average(self, log_value: Callable[..., Real], *arguments: Real, near: Landmarks | None = None) -> Real:
+        def kernel(mean: Real, total: Real, fit: _Fit, *arguments: Real) -> Real:
+            return _kernel(mean, total, fit) + log_value(_observation(mean, total), *arguments)
+
+        def section(total: Real, prior: Independent, fit: _Fit, *arguments: Real) -> Real:
+            total = np.minimum(total, MOST_TOTAL)
+            return log_section(prior.marginal("mean"), kernel, _mean_peak(total, fit), total, fit, *arguments)
+
+        prior, fit = self.pair.prior, self.pair.fit
+        area = log_expectation(
+            prior.marginal("concentration"), section, prior, fit, *arguments, near=[_total_peak(fit)]
+        )
+        return area - self.pair.log_area
+
+    def _mean(self) -> Real:
+        return self.dist._mean()
+
+    def _sample(self, shape: tuple[int, ...], rng: np.random.Generator) -> Real:
+        return _observation(*self.pair._sample(shape, rng))._sample(shape, rng)
 
 
 def _shapes(mean: Real, total: Real) -> tuple[Real, Real]:
@@ -136,12 +169,17 @@ def _mean_peak(total: Real, fit: _Fit) -> Mark:
     return mean, 1 / (total * np.sqrt(fit.n * sum(map(trigamma, _shapes(mean, total)))))
 
 
+def _total_peak(fit: _Fit) -> Mark:
+    return fit.a + fit.b, (fit.a + fit.b) * sqrt(divide(2.0, fit.n))
+
+
 def _mean_given(total: Real, prior: Independent, fit: _Fit) -> Product:
     likelihood = Curve.unchecked(function=_kernel, arguments=(total, fit), near=(_mean_peak(total, fit),))
     return Product([prior.marginal("mean"), likelihood])
 
 
 def _over_means(total: Real, prior: Independent, fit: _Fit) -> Real:
+    total = np.minimum(total, MOST_TOTAL)
     return log_section(prior.marginal("mean"), _kernel, _mean_peak(total, fit), total, fit)
 
 
@@ -156,10 +194,3 @@ def _over_concentrations(mean: Real, prior: Independent, fit: _Fit) -> Real:
     return log_section(
         prior.marginal("concentration"), lambda total, *rest: _kernel(rest[0], total, rest[1]), peak, mean, fit
     )
-
-
-def _next_value(total: Real, prior: Independent, fit: _Fit) -> Distribution:
-    """Far from its peak the likelihood is too rough to integrate, and carries no weight, so its edge stands in."""
-    reach = np.exp(np.minimum(divide(300.0, sqrt(fit.n)), 30.0))
-    total = np.clip(total, (fit.a + fit.b) / reach, np.minimum((fit.a + fit.b) * reach, 1e12))
-    return Averaged.unchecked(given=_observation, dist=_mean_given(total, prior, fit), conditions=(total,), limits=UNIT)

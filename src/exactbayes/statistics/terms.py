@@ -66,9 +66,10 @@ class Occurrences(Term):
     size: int
 
     def reduce(self, weights: Real, by: Grouping) -> Real:
-        category = np.asarray(self.category, dtype=np.intp)
+        category = np.asarray(self.category)
+        category = category.astype(np.intp) if category.dtype.kind == "f" else category
         if isinstance(by, Coded):
-            cells = Coded(by.codes * self.size + category, by.size * self.size)
+            cells = Coded(by.codes * np.intp(self.size) + category, by.size * self.size)
             return cells.sum(weights).reshape(by.size, self.size)
         if isinstance(by, Whole):
             return Coded(np.broadcast_to(category, by.length), self.size).sum(weights)
