@@ -21,8 +21,8 @@ SETTLED = 1e-13  # a change in a probability that is not worth passing back
 
 class Stretch(NamedTuple):
     first: int
-    count: int  # of blocks
-    size: int  # of each
+    blocks: int
+    size: int  # of each block
 
 
 class Sweep(NamedTuple):

@@ -146,7 +146,7 @@ class Changepoints(Result):
         return f"The series is best explained by {found:,} changes, with new segments starting at {listed}. {average}"
 
     def _of_one(self, log_factor: float) -> str:
-        likeliest = self.prob.argmax(keepdims=True)
+        likeliest = self.prob.argmax(axis=0, keepdims=True)
         strength = "strongly" if abs(log_factor) > math.log(CLEAR) else "weakly"
         sides = "one change over none" if log_factor > 0 else "no change over one"
         return (
