@@ -28,7 +28,8 @@ class PriorCheck(Result):
         if model.prior.batch_shape:
             raise UsageError(f"{model.prior!r} is an array of priors; look at one at a time")
         usual = {x.name: USUAL_TRIALS if x.name == "trials" else x.default for x in model.conditions}
-        self.model, self.conditions = model, usual | {k: v for k, v in conditions.items() if v is not None}
+        self.model = model
+        self.conditions: dict[str, Any] = usual | {k: v for k, v in conditions.items() if v is not None}
 
     def summary(
         self, level: float = 0.95, *, above: float | None = None, below: float | None = None, hdi: bool = False

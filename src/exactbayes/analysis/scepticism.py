@@ -144,4 +144,5 @@ def overturning_worth(claim: Claim, level: float) -> Real:
 
 def _data_worth(post: Posterior) -> Real:
     model = post.model
-    return model.conjugate_worth(model.conjugate_update(model.default_prior(), post.stats))
+    alone = post.with_prior(None).dist
+    return model.conjugate_worth(alone) if isinstance(alone, model.family) else post.n

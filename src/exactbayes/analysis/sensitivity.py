@@ -187,7 +187,7 @@ def prior_share(post: Posterior) -> Real:
     if isinstance(post, Hierarchy):
         return rank(post).prior_weight
     with suppress(UsageError):
-        if isinstance(post.prior, model.family):
+        if isinstance(post.prior, model.family) and isinstance(post.dist, model.family):
             return real(share(model.conjugate_worth(post.prior), model.conjugate_worth(post.dist)))
     if model.components or not every(post.prior.proper):
         return math.nan

@@ -86,7 +86,7 @@ def stated(value: float, ends: tuple[float, float], is_percent: bool = False, is
 
 def chance(value: float) -> str:
     """A probability for a sentence, never rounded to a certainty."""
-    return "over 99.9%" if value > 0.999 else "under 0.1%" if value < 0.001 else f"{value:.1%}"
+    return "over 99.9%" if value > 0.9995 else "under 0.1%" if value < 0.0005 else f"{value:.1%}"
 
 
 def estimate_formats(lowers: Sequence[float], uppers: Sequence[float]) -> list[str]:

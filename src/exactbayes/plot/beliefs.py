@@ -197,7 +197,7 @@ def _members(name: Any, given: Any) -> list[tuple[str, Distribution]]:
     if not (shape := dist.batch_shape):
         return [(_short(dist) if name is None else label_text(name), dist)]
     flat = dist.flattened(shape)
-    members = [flat[place] for place in range(min(np.prod(shape), 4 * MOST_CURVES + 1))]
+    members = [flat[place] for place in range(min(math.prod(shape), 4 * MOST_CURVES + 1))]
     groups = given.summary().groups if isinstance(given, Posterior) else None
     labels = map(_short, members) if groups is None else map(label_text, groups[: len(members)].labels)
     return [(x if name is None else f"{name}: {x}", one) for x, one in zip(labels, members, strict=True)]

@@ -16,7 +16,7 @@ from exactbayes.numerics.points import Range
 from exactbayes.plot.canvas import INK, ORANGE, SMALL, legend, padded, scale
 from exactbayes.plot.quantities import Quantity
 
-POINTS = 240  # across the window, and again across each curve's own part of it
+POINTS = 240  # across the window, and again across a narrow curve's own part of it
 MOST_BARS = 120
 MOST_UNEQUAL = 15
 MOST_CURVES = 6  # more than there are colours go in a forest plot
@@ -86,6 +86,7 @@ def draw(
 def observed(ax: Axes, values: Array, is_whole: bool) -> tuple[Any, str]:
     """Add some values to a drawn distribution, on its scale: as dots over its bars, or as a histogram behind it."""
     low, high = ax.get_xlim()
+    handle: Any
     if is_whole and high - low <= MOST_BARS:
         x, counts = np.unique(values, return_counts=True)
         heights = counts / len(values)
@@ -118,7 +119,8 @@ def _framed(window: tuple[float, float], within: Range, is_whole: bool) -> tuple
 
 def _trace(dist: Distribution, low: float, high: float) -> tuple[Array, Array]:
     own = np.clip([span(dist), *(np.add(c, [-4 * w, 4 * w]) for c, w in dist._landmarks()[:8] if w > 0)], low, high)
-    x = np.concatenate([np.linspace(*ends, POINTS) for ends in [(low, high), *own]])
+    narrow = [(a, b) for a, b in own if 0 < b - a < (high - low) / 3]
+    x = np.concatenate([np.linspace(a, b, POINTS) for a, b in [(low, high), *narrow]])
     if dist.is_whole:
         x = np.unique(np.round(x))
         return x[(x > low) & (x < high)], dist.pmf(x[(x > low) & (x < high)])

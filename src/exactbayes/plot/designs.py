@@ -6,6 +6,8 @@ from typing import Any
 
 import numpy as np
 from matplotlib.axes import Axes
+from scipy import special
+from scipy.interpolate import PchipInterpolator
 
 from exactbayes.analysis.design import Design, Outcomes, Plan, WidthPlan
 from exactbayes.analysis.design.arms import arm_of
@@ -15,8 +17,6 @@ from exactbayes.numerics.elementwise import Array
 from exactbayes.output.fields import chance, count, level_text
 from exactbayes.plot.canvas import BLUE, FAINT, INK, ORANGE, SMALL, canvas, legend, mark, padded, scale
 from exactbayes.plot.quantities import parameter
-
-POINTS = 33
 
 
 def boundaries(study: Design | Outcomes | Plan, control: float | None = None, *, ax: Axes | None = None) -> Axes:
@@ -53,11 +53,10 @@ def power(
     """How often the study succeeds, against the true value. Two arms of a design need the `control`'s too."""
     design, control = _design(study, control)
     null = design.null(control)
-    if values is None and isinstance(study, Plan):
-        values, chances = study.power_curve(POINTS)
+    if values is not None:
+        chances = design.prob_success(values := np.sort(np.ravel(values)), control)
     else:
-        values = _telling_values(design, null) if values is None else np.sort(np.ravel(values))
-        chances = design.prob_success(values, control)
+        values, chances = _smoothed(*_power_curve(study if isinstance(study, Plan) else design, null, control))
     ax, quantity = canvas(ax), parameter(design.model)
     ax.plot(values, chances, color=BLUE, linewidth=1.8)
     points = [("no effect", null, design.prob_success(null, control))]
@@ -98,12 +97,25 @@ def _design(study: Design | Outcomes | Plan, control: float | None) -> tuple[Des
     return study.design, control
 
 
-def _telling_values(design: Design, null: float) -> Array:
+def _power_curve(study: Design | Plan, null: float, control: float | None) -> tuple[Array, Array]:
     """From a little short of no effect to where success is all but sure."""
+    design = study.design if isinstance(study, Plan) else study
+    points = 11 if design.arms == 2 and len(design.looks) > 1 else 41  # there, each point is costly
+    if isinstance(study, Plan):
+        return study.power_curve(points)
     arm, sizes = arm_of(design.model), design.looks[-1]
     error = np.hypot.reduce(np.ravel(arm.data(null, sizes).std() / (sizes if arm.is_whole else 1.0)))
     ends = null + (1 if design.best == "max" else -1) * error * np.array([-1.5, 5.5])
-    return np.linspace(*np.sort(np.clip(ends, *design.model.range)), POINTS)
+    values = np.linspace(np.clip(ends[0], *design.model.range), np.clip(ends[1], *design.model.range), points)
+    return values, design.prob_success(values, control)
+
+
+def _smoothed(values: Array, chances: Array) -> tuple[Array, Array]:
+    """As a Normal score, a power curve is nearly straight, so a few points fix the rest."""
+    order = np.argsort(values)
+    score = PchipInterpolator(values[order], special.ndtri(np.clip(chances[order], 1e-6, 1 - 1e-6)))
+    fine = np.linspace(values.min(), values.max(), 200)
+    return fine, special.ndtr(score(fine))
 
 
 def _boundary(ax: Axes, sizes: Array, values: Array, edge: float, colour: str) -> Any:

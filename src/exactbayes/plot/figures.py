@@ -10,7 +10,7 @@ from os import PathLike
 from typing import Any, NamedTuple
 
 import numpy as np
-from matplotlib import rc_context, style
+from matplotlib import style
 from matplotlib.figure import Figure
 from matplotlib.layout_engine import ConstrainedLayoutEngine
 
@@ -43,23 +43,24 @@ def save(result: Any, path: str | PathLike[str], table: Table | None = None) -> 
     target = new_file(path, PICTURES)
     if not (found := panels(result, table or (result.summary() if isinstance(result, Result) else None))):
         raise UsageError(f"there is no picture of this {type(result).__name__}: it is improper, or lacks a true value")
-    target.write_bytes(rendered(found, target.suffix[1:].lower()))
+    target.write_bytes(rendered(found, target.suffix[1:].lower())[0])
 
 
-def rendered(found: Sequence[Panel], format: str, width: float = WIDTH) -> bytes:
-    """The panels one above another. The same result gives the same bytes, whatever the user's settings."""
-    heights, buffer = [panel.height for panel in found], BytesIO()
-    settings = {"svg.hashsalt": "exactbayes", "svg.fonttype": "none"}
+def rendered(found: Sequence[Panel], format: str, widths: Sequence[float] = (WIDTH,)) -> list[bytes]:
+    """The panels one above another, at each width from the narrowest. The user's own settings play no part."""
+    heights, files = [panel.height for panel in found], []
     undated = {"svg": {"Date": None}, "pdf": {"CreationDate": None}}.get(format)
-    with style.context("default"), rc_context(settings), warnings.catch_warnings():
+    with style.context(["default", {"svg.hashsalt": "exactbayes", "svg.fonttype": "none"}]), warnings.catch_warnings():
         warnings.filterwarnings("ignore", "Glyph .* missing")  # a viewer draws an SVG's text with its own fonts
-        figure = Figure((width, sum(heights)), layout=ConstrainedLayoutEngine(w_pad=0.1, h_pad=0.1))
-        for panel, part in zip(
-            found, figure.subfigures(len(found), squeeze=False, height_ratios=heights).flat, strict=True
-        ):
+        figure = Figure((widths[0], sum(heights)), layout=ConstrainedLayoutEngine(w_pad=0.1, h_pad=0.1))
+        parts = figure.subfigures(len(found), squeeze=False, height_ratios=heights)
+        for panel, part in zip(found, parts.flat, strict=True):
             panel.draw(ax=part.subplots())
-        figure.savefig(buffer, format=format, dpi=150, metadata=undated)
-    return buffer.getvalue()
+        for width in widths:
+            figure.set_figwidth(width)
+            figure.savefig(file := BytesIO(), format=format, dpi=150, metadata=undated)
+            files.append(file.getvalue())
+    return files
 
 
 @singledispatch

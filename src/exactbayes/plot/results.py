@@ -81,7 +81,8 @@ def changepoints(found: Changepoints, level: float = 0.95, *, ax: Axes | None = 
     x = _times(ax, found)
     edges = np.r_[x[0], (x[found.locations - 1] + x[found.locations]) / 2, x[-1]]
     series, quantity = _series(found)
-    entries, heights = [], []
+    entries: list[tuple[Any, str]] = []
+    heights: list[float] = []
     if series is not None:
         step, size = -(-len(x) // MOST_DOTS), np.clip(45 / len(x) ** 0.5, 1.2, 4)
         dots = {"markersize": size, "markeredgewidth": 0, "rasterized": len(x) > 1_000}
@@ -146,7 +147,7 @@ def _series(found: Changepoints) -> tuple[Array | None, Quantity]:
     return series, parameter(post) if _is_mean(post) else Quantity(name)
 
 
-def _levels(post: Posterior, level: float) -> list[tuple[str, Array, Array, Array]]:
+def _levels(post: Posterior, level: float) -> list[tuple[Any, ...]]:
     """Each segment's parameter where that is the level of the data, and otherwise the data that it predicts."""
     if post.model.components:
         columns = zip(
@@ -154,7 +155,7 @@ def _levels(post: Posterior, level: float) -> list[tuple[str, Array, Array, Arra
             *(x.reshape(len(post), -1).T for x in (post.median(), *post.interval(level))),
             strict=True,
         )
-        return [(label_text(name), *values) for name, *values in columns]  # type: ignore[misc]
+        return [(label_text(name), *values) for name, *values in columns]
     if _is_mean(post):
         return [(f"segment, with its {level_text(level)} interval", post.median(), *post.interval(level))]
     data = _unit_data(post)

@@ -17,7 +17,7 @@ from exactbayes.plot.figures import Panel, panels, rendered
 from exactbayes.report import words
 
 MOST_ROWS = 500
-PHONE = 4.6  # inches: a picture is drawn again at this width, so that its words stay legible
+PHONE = 4.6  # inches: a picture is laid out at this width too, so that its words stay legible
 
 
 def write(result: Any, path: str | PathLike[str], table: Table | None = None) -> None:
@@ -35,7 +35,7 @@ def write(result: Any, path: str | PathLike[str], table: Table | None = None) ->
     page = environment.get_template("page.html").render(
         title=words.title(result, table),
         conclusion=words.conclusion(result, table),
-        pictures=[(panel.caption, _image(panel, WIDTH), _image(panel, PHONE)) for panel in panels(result, table)],
+        pictures=[(panel.caption, *_images(panel)) for panel in panels(result, table)],
         table=table,
         most_rows=MOST_ROWS,
         glossary=words.glossary(table),
@@ -47,6 +47,6 @@ def write(result: Any, path: str | PathLike[str], table: Table | None = None) ->
     target.write_text(page, encoding="utf-8")
 
 
-def _image(panel: Panel, width: float) -> str:
+def _images(panel: Panel) -> list[str]:
     """As an image, an SVG can neither run a script nor fetch anything."""
-    return "data:image/svg+xml;base64," + b64encode(rendered([panel], "svg", width)).decode()
+    return [f"data:image/svg+xml;base64,{b64encode(svg).decode()}" for svg in rendered([panel], "svg", (PHONE, WIDTH))]
