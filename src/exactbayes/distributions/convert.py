@@ -7,8 +7,11 @@ from typing import Any
 from exactbayes.distributions.base import Distribution, Law
 from exactbayes.distributions.beta import Beta
 from exactbayes.distributions.density import Density
+from exactbayes.distributions.dirichlet import Dirichlet
 from exactbayes.distributions.gamma import Gamma
 from exactbayes.distributions.inverse_gamma import InverseGamma
+from exactbayes.distributions.inverse_wishart import InverseWishart
+from exactbayes.distributions.multivariate_normal import MultivariateNormal
 from exactbayes.distributions.normal import Normal
 from exactbayes.distributions.student import Cauchy, StudentT
 from exactbayes.distributions.uniform import Uniform
@@ -23,6 +26,13 @@ def as_law(value: Any) -> Law:
         return inner
     if hasattr(value, "logpdf") and hasattr(value, "support") and not hasattr(value, "freeze"):
         return _known_family(value) or Density(value.logpdf, *map(float, value.support()), _quartiles(value))
+    match type(value).__name__:
+        case "dirichlet_frozen":
+            return Dirichlet(value.alpha)
+        case "multivariate_normal_frozen":
+            return MultivariateNormal(value.mean, value.cov)
+        case "invwishart_frozen":
+            return InverseWishart(value.df, value.scale)
     raise UsageError(
         f"{value!r} is not a distribution; give one such as Beta(1, 1), or a frozen continuous SciPy one"
     )

@@ -43,7 +43,9 @@ class Dirichlet(Joint):
         own = (size,) * cls.axes
         given = np.shape(alpha)[-cls.axes :]
         if given != own[: len(given)]:
-            raise UsageError(f"the prior's alpha has the shape {given}, but there are {size} categories")
+            raise UsageError(
+                f"the prior's alpha has the shape {given}, but there are {size} categories; see categories="
+            )
         return cls.unchecked(alpha=alpha if given == own else np.full(own, alpha))
 
     @property

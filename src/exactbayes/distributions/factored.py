@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from functools import cached_property
+import math
 from typing import Any, ClassVar, Self
 
 import numpy as np
@@ -11,6 +11,7 @@ from exactbayes.distributions.batch import finite, number, spelled
 from exactbayes.distributions.joint import Joint
 from exactbayes.errors import UsageError
 from exactbayes.numerics import triangles
+from exactbayes.numerics.caching import cached_property
 from exactbayes.numerics.elementwise import Array, Real, quiet, some, sqrt
 
 ROUNDING = 1e-8  # how far from symmetric a computed matrix may be, as a correlation
@@ -54,6 +55,8 @@ class Factored(Joint):
         stated = {name: getattr(self, name) for name in self.parameters[:-1]}
         if np.ndim(matrix := stated[self.matrix]) == 2 and _is_diagonal(matrix):
             stated[self.matrix] = matrix.diagonal()
+        elif np.isnan(matrix).any():
+            stated[self.matrix] = math.nan
         arguments = ", ".join(f"{name}={spelled(value)}" for name, value in stated.items())
         return f"{type(self).__name__}{'' if some(self.proper) else '.improper'}({arguments})"
 
@@ -73,10 +76,11 @@ class Factored(Joint):
         matrix, root = factored(cls.matrix, (stated | vectors)[cls.matrix], definite)
         return stated | vectors | {cls.matrix: matrix, "root": root}
 
-    @property
+    @cached_property
     def _is_definite(self) -> Any:
         pivots = triangles.diagonal(self.root) if np.ndim(self.root) else np.array([self.root])
-        return ((pivots > 0) & (pivots < np.inf)).all(axis=-1)
+        definite = ((pivots > 0) & (pivots < np.inf)).all(axis=-1)
+        return definite if definite.ndim else bool(definite)
 
     @cached_property
     def inverse_root(self) -> Array:

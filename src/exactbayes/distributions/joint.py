@@ -9,6 +9,7 @@ import numpy as np
 from exactbayes.distributions.base import Distribution, Law
 from exactbayes.distributions.batch import finite
 from exactbayes.errors import UsageError
+from exactbayes.numerics.caching import cached_property
 from exactbayes.numerics.elementwise import Array, Real, every, exp, real
 
 
@@ -20,7 +21,7 @@ class Joint(Law):
 
     axes: ClassVar[int] = 1  # of one value: 1 for a vector, 2 for a matrix
 
-    @property
+    @cached_property
     def entries(self) -> Distribution:
         """The distribution of each entry alone, as one array of distributions."""
         self._require_proper()

@@ -20,6 +20,8 @@ from exactbayes.numerics.elementwise import Array, Real, divide, quiet, share, s
 class RegressionPrior(Joint):
     """A prior that is Normal-inverse-gamma once the design is known."""
 
+    mu: Real
+
     def given(self, design: Array, n: Real, intercept: bool) -> MultivariateNormalInverseGamma:
         """The prior for `n` rows whose columns have the triangular factor `design`."""
         raise NotImplementedError

@@ -12,7 +12,7 @@ from exactbayes.distributions.batch import checked
 from exactbayes.errors import UsageError
 from exactbayes.numerics.elementwise import Real
 from exactbayes.sources import ARRAYS, Options, Reduction, Request, Source, open_table
-from exactbayes.sources.columns import in_order, matrix
+from exactbayes.sources.columns import in_order, listed, matrix, own_names, picked
 from exactbayes.sources.origins import part_read, require_distinct
 from exactbayes.sources.request import DEFAULT_OPTIONS
 from exactbayes.sources.values import as_array, numbers
@@ -54,6 +54,9 @@ def prepare(
     if source is None:
         source = ARRAYS
         _add_values(model, data, given, options)
+    elif model.inputs[0].many and given.keys() <= {"weights"} and (names := own_names(data)):
+        others = [*listed(by), given.get("weights"), options.time, options.unit]
+        given[model.inputs[0].name] = [name for name in names if name not in others]
     elif given.keys() <= {"weights"}:  # columns named after the inputs need not be named again
         given |= {name: name for name in _forms(type(model))[0]}
     inputs, defaults, labelled = _layout(type(model), tuple(given))
@@ -62,10 +65,9 @@ def prepare(
     request = Request(inputs, given | defaults if defaults else given, model.terms, by, each_row, {}, options)
     for name, wanted in labelled:
         if getattr(model, name) is None:
-            model = model.replace(**{name: source.levels(request, wanted)})
+            model = model.labelled(name, source.levels(request, wanted))
         elif wanted.many and source is not ARRAYS:
-            names = given[wanted.name]
-            given[wanted.name] = in_order(names if isinstance(names, (list, tuple)) else [names], getattr(model, name), wanted)
+            given[wanted.name] = in_order(listed(given[wanted.name]), getattr(model, name), wanted)
         levels = {**request.levels, wanted.name: getattr(model, name)}
         request = request._replace(given=given | defaults, terms=model.terms, levels=levels)
     return model, source, request
@@ -75,6 +77,7 @@ def condition(model: Model[Any], wanted: Input, value: Any) -> Real:
     """What a prediction is told, as numbers."""
     if wanted.levels:
         levels = {wanted.name: getattr(model, wanted.levels) or ()}
+        value = picked(value, levels[wanted.name]) if wanted.many else value
         request = Request((wanted,), {wanted.name: value}, model.terms, levels=levels)
         value = matrix(wanted, request) if wanted.many else numbers(as_array(value), wanted, request)
     return checked(wanted.name, value, wanted.support.rule, wanted.support.allows)
@@ -92,8 +95,6 @@ def table_source(model: Model[Any], data: Any, given: Mapping[str, Any]) -> Sour
             and (text is not data or observation.categorical)
             and not os.path.isfile(text)
         ):
-            return None
-        if observation.many and hasattr(data, "columns"):
             return None
     return open_table(data)
 

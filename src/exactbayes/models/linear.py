@@ -56,7 +56,8 @@ class LinearModel(ColumnsModel):
         if not isinstance(intercept, (bool, np.bool_)):
             raise UsageError(f"intercept is {intercept!r}, but it must be True or False")
         self.intercept = bool(intercept)
-        super().__init__(columns, prior)
+        self.name_columns(columns)
+        super().__init__(prior)
 
     @property
     def components(self) -> tuple[Any, ...]:  # type: ignore[override]

@@ -69,22 +69,23 @@ class MultivariateNormalModel(ColumnsModel):
             self.covariance, self._root = factored("covariance", np.atleast_1d(finite("covariance", covariance)))
         if mean is not None:
             self.mean = np.atleast_1d(finite("mean", mean))
-        super().__init__(columns, prior)
+        self.name_columns(columns)
+        self.width = self._width()
+        super().__init__(prior)
 
     @property
     def components(self) -> tuple[Any, ...]:  # type: ignore[override]
         return self.columns or ()
 
-    @property
-    def width(self) -> int:
+    def _width(self) -> int:
         """The number of columns, or 0 while nothing has said."""
-        shapes = {(len(self.columns),)} if self.columns else set()
-        shapes |= set() if self.mean is None else {self.mean.shape}
-        shapes |= set() if self.covariance is None else {self.covariance.shape[:-1]}
-        if len(shapes) > 1 or any(len(shape) > 1 for shape in shapes):
-            known = "mean must be one vector" if self.covariance is None else "covariance must be one matrix"
-            raise UsageError(f"the known {known}, of the size of a row of y, which is {len(self.components)}")
-        return shapes.pop()[0] if shapes else 0
+        width = len(self.components)
+        if (known := self.mean if self.covariance is None else self.covariance[..., 0]) is None:
+            return width
+        if known.shape != (width or len(known),):
+            rule = "mean must be one vector" if self.covariance is None else "covariance must be one matrix"
+            raise UsageError(f"the known {rule}, of the size of a row of y, which is {width or len(known)}")
+        return len(known)
 
     def conjugate_form(self, prior: Law) -> Law:
         return prior.widened(self.width) if isinstance(prior, Factored) and self.width else prior

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import math
+from functools import cache
 from typing import Any
 
 import numpy as np
@@ -24,16 +25,19 @@ def triangle(columns: Array) -> Array:
     """
     root = np.zeros((len(columns), len(columns), *columns.shape[1:-1]))
     for at, column in enumerate(columns):
-        dots = np.einsum("k...r,...r->k...", columns[at:], column)
+        later = columns[at:]
+        dots = later @ column if column.ndim == 1 else np.einsum("k...r,...r->k...", later, column)
         squares = dots[0] + (dots[0] == 0)
-        root[at, at:] = dots / np.sqrt(squares)
-        columns[at + 1 :] -= (dots[1:] / squares)[..., None] * column
+        root[at, at:] = dots / squares**0.5
+        if len(later) > 1:
+            later[1:] -= (dots[1:] / squares)[..., None] * column
     return root.transpose(*range(2, root.ndim), 0, 1)
 
 
 def stacked(*blocks: Array) -> Array:
     """The root of all the rows of some matrices together."""
-    batch = np.broadcast_shapes(*(block.shape[:-2] for block in blocks))
+    batches = {block.shape[:-2] for block in blocks}
+    batch = batches.pop() if len(batches) == 1 else np.broadcast_shapes(*batches)
     shape = (blocks[0].shape[-1], *batch, sum(block.shape[-2] for block in blocks))
     columns, start = np.empty(shape, working_type(math.prod(shape))), 0
     for block in blocks:
@@ -41,9 +45,9 @@ def stacked(*blocks: Array) -> Array:
     return triangle(columns)
 
 
-def beside(matrix: Array, column: Array) -> Array:
+def beside(matrix: Array, column: Real) -> Array:
     """A matrix with one more column."""
-    both = np.empty((*np.broadcast_shapes(matrix.shape[:-1], column.shape), matrix.shape[-1] + 1))
+    both = np.empty((*np.broadcast(matrix[..., 0], column).shape, matrix.shape[-1] + 1))
     both[..., :-1], both[..., -1] = matrix, column
     return both
 
@@ -62,6 +66,8 @@ def cholesky(products: Array, least: float = 0.0) -> Array:
 @quiet
 def solved(root: Array, right: Array) -> Array:
     """The matrix x with `root @ x = right`, for an upper root. It is not finite where that is singular."""
+    if root.ndim == 2 and diagonal(root).all() and np.isfinite(root).all():
+        return np.linalg.solve(root, right)  # the same substitution, since nothing below the diagonal can pivot
     x = right + np.zeros((*root.shape[:-1], 1))
     for at in reversed(range(root.shape[-1])):
         x[..., at, :] /= root[..., at, at, None]
@@ -71,9 +77,13 @@ def solved(root: Array, right: Array) -> Array:
 
 def inverse(root: Array) -> Array:
     """Of an upper or a lower root."""
-    identity = np.eye(root.shape[-1])
-    is_upper = not (np.abs(root) > 0)[..., np.tri(len(identity), k=-1, dtype=bool)].any()
-    return solved(root, identity) if is_upper else solved(root.mT, identity).mT
+    identity, below = _layout(root.shape[-1])
+    return solved(root.mT, identity).mT if (np.abs(root[..., below]) > 0).any() else solved(root, identity)
+
+
+@cache
+def _layout(width: int) -> tuple[Array, Array]:
+    return np.eye(width), np.tri(width, k=-1, dtype=bool)
 
 
 def diagonal(matrix: Array) -> Array:
@@ -96,5 +106,4 @@ def condition_number(sizes: Array, inverted: Array) -> Real:
 
     `inverted` is the inverse of the columns' root. A solution carries about this many rounding errors.
     """
-    worst = (sizes * lengths(inverted.mT)).max(axis=-1, initial=1.0)
-    return np.where(worst == worst, worst, math.inf)
+    return np.fmin((sizes * lengths(inverted.mT)).max(axis=-1, initial=1.0), math.inf)

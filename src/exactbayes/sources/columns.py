@@ -45,6 +45,16 @@ def own_names(given: Any) -> list[Any]:
     return list(getattr(given, "column_names", getattr(given, "columns", ())))
 
 
+def picked(given: Any, levels: Sequence[Any]) -> Any:
+    """Only the model's own columns, of a frame or a labelled row that has them all."""
+    names = given.keys() if hasattr(given, "keys") else own_names(given)
+    return {level: given[level] for level in levels} if levels and all(x in names for x in levels) else given
+
+
+def listed(names: Any) -> list[Any]:
+    return [] if names is None else list(names) if isinstance(names, (list, tuple)) else [names]
+
+
 def in_order(names: Sequence[Any], levels: Sequence[Any], wanted: Input) -> list[Any]:
     """Columns that the model knows by name go to their own places. Any others go by position."""
     found, known = {label_text(name): name for name in names}, list(map(label_text, levels))
@@ -62,4 +72,4 @@ def _wants(levels: Sequence[Any]) -> str:
 
 def _length_of_others(wanted: Input, request: Request) -> int | None:
     others = (value for name, value in request.given.items() if name != wanted.name)
-    return next((len(value) for value in others if hasattr(value, "__len__") and getattr(value, "ndim", 1)), None)
+    return next((len(x) for x in others if hasattr(x, "__len__") and getattr(x, "shape", None) != ()), None)

@@ -11,9 +11,9 @@ import numpy as np
 from exactbayes.errors import DataError
 from exactbayes.numerics.elementwise import Array, Real, every, real
 from exactbayes.statistics.grouping import APART, Coded, Grouping, Whole
-from exactbayes.statistics.terms import Column, Term
+from exactbayes.statistics.terms import Column, Occurrences, Term
 
-EMPTY = -1.0  # the first and the last value of no rows
+EMPTY = -1  # the first and the last value of no rows
 
 
 class Chain(NamedTuple):
@@ -37,9 +37,8 @@ class Chain(NamedTuple):
     def combine(parts: Sequence[Chain], by: Grouping) -> Chain:
         steps = by.sum(sum(part.steps for part in parts))
         first, last = (np.stack(ends, axis=-1) for ends in zip(*(part[1:] for part in parts), strict=True))
-        groups = _coded(by, first.shape[:-1])
-        links = _linked(first.ravel(), last.ravel(), groups.codes.repeat(len(parts)), groups.size, steps.shape[-1])
-        return _shaped(links, steps)
+        links = _linked(first, last, by, steps.shape[-1])
+        return links._replace(steps=links.steps + steps)
 
     def scaled(self, factor: Real) -> Chain:
         return self._replace(steps=(self.steps.T * factor).T)
@@ -54,46 +53,46 @@ class Transitions(Term):
     needs_order: ClassVar[bool] = True
 
     def reduce(self, weights: Real, by: Grouping) -> Chain:
-        members = (by.length,) if isinstance(by, Whole) else np.broadcast(self.category, weights).shape
-        members = by.codes.shape if isinstance(by, Coded) else members
-        values = np.broadcast_to(np.fmin(self.category, self.size), members).ravel()
-        groups, width = _coded(by, members), self.size + 1
-        steps = np.zeros((*(members if by is APART else () if isinstance(by, Whole) else (groups.size,)), width, width))
-        if np.ndim(weights) or weights != 1.0:
-            runs = np.broadcast_to(np.where(weights == weights, weights, 1.0), members).ravel()
-            if not every(runs == np.floor(runs)):
-                raise DataError("in a sequence, a weight is how many times in a row a value occurs: a whole number")
-            stays = groups.codes * width * width + values.astype(np.intp) * (width + 1)
-            steps += np.bincount(stays, np.maximum(runs - 1, 0.0), steps.size).reshape(steps.shape)
-            values = np.where(runs > 0, values, EMPTY)
-        return _shaped(_linked(values, values, groups.codes, groups.size, width), steps)
+        width = self.size + 1
+        values = np.asarray(self.category)
+        values = np.fmin(values, self.size).astype(np.intp) if values.dtype.kind == "f" else values
+        values = np.broadcast_to(values, _members(by, np.broadcast(values, weights).shape))
+        if isinstance(weights, float) and weights == 1.0:
+            return _linked(values[..., None], values[..., None], by, width)
+        runs = np.where(weights == weights, weights, 1.0)
+        if not every(runs == np.floor(runs)):
+            raise DataError("in a sequence, a weight is how many times in a row a value occurs: a whole number")
+        stays = Occurrences(values, width).reduce(real(np.maximum(runs - 1, 0.0)), by)
+        ends = np.where(runs > 0, values.astype(np.intp), EMPTY)[..., None]
+        links = _linked(ends, ends, by, width)
+        return links._replace(steps=links.steps + stays[..., None] * np.eye(width))
 
 
-def _coded(by: Grouping, members: tuple[int, ...]) -> Coded:
+def _members(by: Grouping, given: tuple[int, ...]) -> tuple[int, ...]:
+    return (by.length,) if isinstance(by, Whole) else by.codes.shape if isinstance(by, Coded) else given
+
+
+def _linked(first: Array, last: Array, by: Grouping, width: int) -> Chain:
+    """The steps from each piece to the next in its group. A member's pieces lie along the last axis."""
+    if by is APART and first.ndim > 1:
+        by = Coded(np.arange(len(first)), len(first))
     if isinstance(by, Coded):
-        return by
-    length = members[0] if members else 1
-    return Coded(np.arange(length), length) if by is APART else Coded(np.zeros(length, dtype=np.intp), 1)
+        return _linked_by_group(first.ravel(), last.ravel(), by.codes.repeat(first.shape[-1]), by.size, width)
+    first, last = first.ravel(), last.ravel()
+    if first.min(initial=0) == EMPTY:
+        first, last = first[first != EMPTY], last[last != EMPTY]
+    kind = np.min_scalar_type(width * width)
+    cells = last[:-1].astype(kind) * kind.type(width) + first[1:].astype(kind)
+    ends = (first[0], last[-1]) if len(first) else (EMPTY, EMPTY)
+    return Chain(Coded(cells, width * width).members.reshape(width, width), *map(float, ends))
 
 
-def _linked(first: Array, last: Array, codes: Array, size: int, width: int) -> Chain:
-    """The steps from each piece to the next of its group, and the ends of every group."""
-    if size > 1 or first.min(initial=0) == EMPTY:
-        order = np.flatnonzero(first != EMPTY)
-        order = order[np.argsort(codes[order].astype(np.min_scalar_type(size)), kind="stable")]
-        first, last, codes = first[order], last[order], codes[order]
-    breaks = np.flatnonzero(codes[:-1] != codes[1:])
-    cells = (last[:-1] * width + first[1:]).astype(np.intp) + codes[1:] * (width * width)
-    cells[breaks] = size * width * width
-    steps = np.bincount(cells, minlength=size * width * width + 1)[:-1].reshape(size, width, width)
-    ends = np.full((2, size), EMPTY)
-    if len(codes):
-        heads, tails = np.append(0, breaks + 1), np.append(breaks, -1)
-        ends[:, codes[heads]] = first[heads], last[tails]
-    return Chain(steps, *ends)
-
-
-def _shaped(links: Chain, within: Array) -> Chain:
-    """The links between pieces together with the steps within them, in the layout of those."""
-    first, last = (real(end.reshape(within.shape[:-2])) for end in links[1:])
-    return Chain(within + links.steps.reshape(within.shape), first, last)
+def _linked_by_group(first: Array, last: Array, codes: Array, size: int, width: int) -> Chain:
+    order = np.flatnonzero(first != EMPTY)
+    order = order[np.argsort(codes[order].astype(np.min_scalar_type(size)), kind="stable")]
+    first, last, codes = (values[order].astype(np.intp) for values in (first, last, codes))
+    is_first, is_last = np.diff(codes, prepend=-1) != 0, np.diff(codes, append=-1) != 0
+    cells = ((codes[1:] * width + last[:-1]) * width + first[1:])[~is_first[1:]]
+    ends = np.full((2, size), float(EMPTY))
+    ends[:, codes[is_first]] = first[is_first], last[is_last]
+    return Chain(Coded(cells, size * width * width).members.reshape(size, width, width), *ends)

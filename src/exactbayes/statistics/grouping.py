@@ -9,6 +9,8 @@ import numpy as np
 from exactbayes.numerics.caching import cached_property
 from exactbayes.numerics.elementwise import Array, Real, real
 
+FEW_GROUPS = 20  # that are quicker to count one by one, where their codes are bytes
+
 
 class Grouping:
     """Every member is a group of its own. Subclasses gather the members along the first axis."""
@@ -55,6 +57,8 @@ class Coded(Grouping):
 
     @cached_property
     def members(self) -> Array:
+        if self.codes.itemsize == 1 and self.size * 1_000 < len(self.codes) and self.size <= FEW_GROUPS:
+            return np.array([np.count_nonzero(self.codes == code) for code in range(self.size)], dtype=np.float64)
         return np.bincount(self.codes, minlength=self.size).astype(np.float64)
 
     def sum(self, values: Real, weights: Real = 1.0) -> Real:
@@ -63,9 +67,9 @@ class Coded(Grouping):
             return values * self.members
         if values.ndim == 1:
             return np.bincount(self.codes, values, self.size).astype(np.float64, copy=False)
-        totals = np.zeros((self.size, *values.shape[1:]))
-        np.add.at(totals, self.codes, values)
-        return totals
+        width = math.prod(values.shape[1:])
+        cells = Coded((self.codes[:, None] * np.intp(width) + np.arange(width)).ravel(), self.size * width)
+        return cells.sum(values.ravel()).reshape(self.size, *values.shape[1:])
 
     def largest(self, values: Real) -> Real:
         tops = np.full(self.size, -math.inf)

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
@@ -72,14 +73,13 @@ class Comoments(Term):
     def reduce(self, weights: Real, by: Grouping) -> Scatter:
         members = np.broadcast(weights, self.values[0], self.values[-1])
         shape = (len(self.values) + 1, *members.shape)
-        precise = isinstance(by, Whole) and triangles.working_type(shape[0] * members.size)
-        columns = np.empty(shape, precise or np.float64)
+        columns = np.empty(shape, triangles.working_type(math.prod(shape)) if isinstance(by, Whole) else np.float64)
         columns[0] = 1.0
         pivots = [_pivot(values, weights, by) for values in self.values]
         for at, (values, pivot) in enumerate(zip(self.values, pivots, strict=True), start=1):
             np.subtract(values, by.spread(pivot), out=columns[at, ...], dtype=columns.dtype)
-        if np.ndim(weights) or weights != 1.0:
-            columns *= np.sqrt(weights)
+        if not isinstance(weights, float) or weights != 1.0:
+            columns *= np.sqrt(weights, dtype=columns.dtype)
         root = _factored(columns[..., None] if by is APART else columns, by)
         pivot = np.empty((*root.shape[:-2], len(pivots)))
         for at, value in enumerate(pivots):
@@ -110,10 +110,17 @@ def _factored(columns: Array, by: Grouping) -> Array:
     if isinstance(by, Coded):
         return _by_group(columns, by)
     if columns.ndim == 2 and columns.size > triangles.SMALL:
-        root = triangles.cholesky(columns @ columns.T)  # several times faster, where it is safe
+        root = triangles.cholesky(_products(columns))  # several times faster, where it is safe
         if triangles.condition_number(triangles.lengths(root), triangles.inverse(root)) < MILD:
             return root
     return triangles.triangle(columns)
+
+
+def _products(columns: Array) -> Array:
+    """The upper half of `columns @ columns.T`. BLAS is twice as slow on few columns if it sees the symmetry."""
+    products = np.zeros((len(columns), len(columns)))
+    products[:, 1:], products[0, 0] = columns @ columns[1:].T, np.einsum("i,i", columns[0], columns[0])
+    return products
 
 
 def _by_group(columns: Array, by: Coded) -> Array:

@@ -16,6 +16,7 @@ from exactbayes.statistics import Stats
 from exactbayes.statistics.labels import distinct_labels
 
 COLUMNS = Constant("columns", "Names for the columns.  [default: those in the data]", "labels")
+MOST_COLUMNS = 2_000
 WORST_CONDITION = 3e9  # leaves about seven digits
 DOUBTFUL_CONDITION = 1e7  # and about nine
 
@@ -29,9 +30,10 @@ class ColumnsModel(Model[Any]):
 
     is_joint = True
 
-    def __init__(self, columns: Iterable[Any] | None, prior: Any) -> None:
+    def name_columns(self, columns: Iterable[Any] | None) -> None:
         self.columns: Any = None if columns is None else distinct_labels("columns", columns)
-        super().__init__(prior)
+        if self.columns is not None and len(self.columns) > MOST_COLUMNS:
+            raise DataError(f"there are {len(self.columns):,} columns, but at most {MOST_COLUMNS:,} can be fitted")
 
     def size(self, stats: Stats) -> Real:
         return stats.scatter.weight

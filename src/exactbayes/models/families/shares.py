@@ -15,6 +15,8 @@ from exactbayes.numerics.special import deviance, log_dirichlet_evidence
 from exactbayes.statistics import Stats
 from exactbayes.statistics.labels import distinct_labels
 
+MOST_SHARES = 10_000_000
+
 
 class SharesModel(Model[Dirichlet]):
     """The likelihood is the product of share**count. A subclass says how to find the `counts`."""
@@ -23,14 +25,21 @@ class SharesModel(Model[Dirichlet]):
     parameters = ("share",)
     is_joint = True
     default_prior_name = "uniform"
+    categories: Any  # a tuple, or None until there is data
     constants = (Constant("categories", "The categories, in order.  [default: those in the data]", "labels"),)
 
-    def __init__(self, categories: Iterable[Any] | None = None, prior: Any = None) -> None:
-        self.categories: Any = None if categories is None else distinct_labels("categories", categories)
-        if categories is not None and len(self.categories) < 2:
+    def __init__(self, categories: Iterable[Any] | int | None = None, prior: Any = None) -> None:
+        categories = range(categories) if isinstance(categories, int) else categories
+        self.categories = None if categories is None else distinct_labels("categories", categories)
+        if self.categories is not None and len(self.categories) < 2:
             raise DataError(
                 f"the {self.name} model needs two or more categories, but has {list(self.categories)};"
                 " list them all with categories= (--categories)"
+            )
+        if self.categories is not None and len(self.categories) ** self.family.axes > MOST_SHARES:
+            raise DataError(
+                f"{len(self.categories):,} categories would give the {self.name} model more than {MOST_SHARES:,}"
+                " shares to learn; merge the rare ones, or put numbers into bins"
             )
         super().__init__(prior)
 

@@ -18,7 +18,7 @@ from exactbayes.numerics import triangles
 from exactbayes.numerics.elementwise import Array, share
 from exactbayes.sources.engines.forms import Finish, form
 from exactbayes.sources.engines.query import MOST_LOSS, Cells, LostDigitsError, Query
-from exactbayes.statistics import Comoments, Scatter
+from exactbayes.statistics import Column, Comoments, Scatter
 
 MOST_RUNS = 4
 LEAST_LEFT = 1e-11  # of a column's squares, once those before it are taken out: less may be rounding
@@ -39,7 +39,7 @@ def _comoments(term: Comoments, query: Query) -> Finish:
     basis = query.lesson or Basis(np.eye(len(term.values)))
     nears, pivots = zip(*(query.pivot(value, 1.0) for value in term.values), strict=True)
     gaps = [query.column(value) - near for value, near in zip(term.values, nears, strict=True)]
-    columns = [1.0, *(query.shared(_combined(gaps, factors)) for factors in basis.matrix.T.tolist())]
+    columns: list[Column] = [1.0, *(query.shared(_combined(gaps, factors)) for factors in basis.matrix.T.tolist())]
     totals = [query.sum(one * other) for one, other in combinations_with_replacement(columns, 2)]
     counted = query.count()
 

@@ -16,6 +16,7 @@ import numpy as np
 from exactbayes.errors import DataError
 from exactbayes.numerics import elementwise
 from exactbayes.sources.arrays import ARRAYS
+from exactbayes.sources.columns import listed
 from exactbayes.sources.engines import where
 from exactbayes.sources.engines.fetch import Frame, fetch
 from exactbayes.sources.engines.table import POSITION, UNREADABLE, Column, Table, distinct
@@ -31,6 +32,9 @@ SAMPLE = 10_000  # rows that an engine looks at to choose a route
 class Selection:
     def __init__(self, table: Table, request: Request) -> None:
         self.table, self.request = table, request
+        for column in table.columns.values():
+            if column.dtype.is_nested():
+                raise DataError(f"column {column.name!r} holds lists or records, but it must hold one value a row")
         condition = request.options.where
         self.frame: Frame = table.frame.filter(where.condition(condition, table)) if condition else table.frame
         self.by = [table.columns[name] for name in listed(request.by)]
@@ -168,10 +172,6 @@ class Selection:
         if len(others) > 1:
             raise DataError(f"the success value {absent}; {choices(str(success), others)}")
         return [f"The success value {absent}, so every row counts as a failure."]
-
-
-def listed(names: Any) -> list[Any]:
-    return [] if names is None else list(names) if isinstance(names, (list, tuple)) else [names]
 
 
 def as_number(given: Any) -> float | None:

@@ -7,12 +7,13 @@ from typing import Any, TypeVar
 
 from exactbayes.errors import UsageError
 from exactbayes.sources.arrays import ARRAYS
+from exactbayes.sources.columns import listed
 from exactbayes.sources.engines import comoments, where  # noqa: F401  (the first registers its form)
 from exactbayes.sources.engines.aggregate import aggregate
 from exactbayes.sources.engines.forms import has_form
 from exactbayes.sources.engines.in_memory import reduce_rows, usable_rows
 from exactbayes.sources.engines.query import LostDigitsError
-from exactbayes.sources.engines.selection import Selection, as_number, listed
+from exactbayes.sources.engines.selection import Selection, as_number
 from exactbayes.sources.engines.table import Need, Table, distinct
 from exactbayes.sources.engines.tally import tally
 from exactbayes.sources.engines.units import by_unit
