@@ -19,7 +19,7 @@ def solve(
     start: Real,
     lower: Real = -math.inf,
     upper: Real = math.inf,
-    tolerance: float = 1e-12,
+    tolerance: Real = 1e-12,
     slope: Real = math.nan,
 ) -> Real:
     """Where an increasing function crosses zero; an end of the bracket if it never does; NaN where it is NaN.
@@ -44,9 +44,11 @@ def solve(
         if not (trusted | done).all():
             new = np.where(trusted, new, _next_probe(x, value, lower, upper))
             size = np.abs(new - x)
+        # Once the steps shrink fast, what is left after this one is far less than the step itself.
+        left = np.where(trusted, size * np.fmin(np.maximum(size / last_size, last_size), 1.0), size)
         last_x, last_value, x = x, value, np.where(done, x, new)
         last_size = np.where(trusted, size, math.nan)  # the way back from a probe is long, but no crawl
-        done = done | ~(size > tolerance + 4e-16 * np.abs(x))
+        done = done | ~(left > tolerance + 4e-16 * np.abs(x))
         if done.all():
             return real(x)
     raise AccuracyError("a root could not be found to the promised digits")

@@ -10,11 +10,11 @@ import numpy as np
 
 from exactbayes.analysis.design.axes import Axis, CountAxis
 from exactbayes.distributions import Binomial, Distribution, Normal, Poisson
-from exactbayes.errors import UsageError
+from exactbayes.errors import ImproperError, UsageError
 from exactbayes.inference import Model, routes
 from exactbayes.inference.likelihood import row_stats
 from exactbayes.models import MeasurementModel
-from exactbayes.numerics.elementwise import Array, Real
+from exactbayes.numerics.elementwise import Array, Real, every
 from exactbayes.statistics import POSITIVE, Stats, Support
 
 TAIL = 3e-15  # the mass left out on each side of an axis
@@ -53,11 +53,16 @@ class Arm:
         return row_stats(self.model, data, (self.condition(size),))
 
     def posterior(self, data: Real, size: Real) -> Distribution:
-        return routes.posterior(self.model, self.prior, self.stats(data, size))
+        dist = routes.posterior(self.model, self.prior, self.stats(data, size))
+        if not (self.prior.proper or every(dist.proper)):
+            raise ImproperError(
+                f"some data that the study may see leave the prior {self.prior!r} improper; use a proper one"
+            )
+        return dist
 
-    def estimate(self, data: Real, size: Real) -> tuple[Real, Real]:
-        """Roughly what the data alone say of the parameter, and their standard error."""
-        return self.model.peak(self.stats(data, size))
+    def error(self, data: Real, size: Real) -> Real:
+        """Roughly the standard error of the data as an estimate of the parameter."""
+        return self.model.peak(self.stats(data, size))[1]
 
     def axis(self, ends: Array, sizes: Array, smoothing: Array) -> Axis:
         """The data that a parameter between two `ends` can give, if they are as smooth as `smoothing` rows'."""
@@ -147,9 +152,6 @@ class SettledArm(Arm):
 
     def posterior(self, data: Real, size: Real) -> Distribution:
         return self.prior
-
-    def estimate(self, data: Real, size: Real) -> tuple[Real, Real]:
-        return self.prior._landmarks()[0]
 
     def axis(self, ends: Array, sizes: Array, smoothing: Array) -> Axis:
         return CountAxis(*np.zeros((2, len(sizes))), *np.ones((2, len(sizes))))

@@ -74,7 +74,7 @@ class Design(Result):
             if self.margin:
                 raise UsageError("margin= is for two arms; with one, move the threshold")
             self.threshold = checks.single("threshold", checks.parameter("threshold", self.threshold, treatment))
-            return Rule(SettledArm(self.model, NOTHING), treatment, self.threshold, sign)
+            return Rule(SettledArm(treatment.model, NOTHING), treatment, self.threshold, sign)
         control = arm_of(self.control)
         if self.control.family is not self.model.family:
             raise UsageError(f"the arms must have one kind of data, not {self.model.name} and {self.control.name}")

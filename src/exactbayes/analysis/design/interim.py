@@ -29,7 +29,7 @@ def predictive_prob(study: Study, models: tuple[Any, Any], seen: tuple[Any, Any]
             if size > planned * (1 + 1e-12):
                 raise UsageError(f"an arm has reached {size:,.12g}, which is past its last look at {planned:,.12g}")
             is_done = size > planned * (1 - 1e-12)
-            arms[side] = SettledArm(model, prior) if is_done else replace(arms[side], prior=prior)
+            arms[side] = SettledArm(arms[side].model, prior) if is_done else replace(arms[side], prior=prior)
             sizes[side] = 1.0 if is_done else planned - size
     rule, order = replace(rule, control=arms[0], treatment=arms[1]), [0, 1]
     if all(isinstance(arm, SettledArm) for arm in arms):

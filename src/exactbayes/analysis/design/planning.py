@@ -2,26 +2,18 @@
 
 from __future__ import annotations
 
-import math
-from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 
-from exactbayes.analysis.design import checks, tables
+from exactbayes.analysis.design import checks
 from exactbayes.analysis.design.arms import Arm, arm_of
-from exactbayes.analysis.design.design import Design
 from exactbayes.analysis.design.results import Plan, WidthPlan
-from exactbayes.analysis.design.searches import first_reaching, probit
+from exactbayes.analysis.design.sizing import Sizing
 from exactbayes.analysis.design.width import plan_width
 from exactbayes.distributions.batch import checked, finite, fraction
 from exactbayes.errors import UsageError
 from exactbayes.inference import Model
-from exactbayes.numerics.elementwise import Array
-
-LARGEST = 1e9  # size that a search for power goes up to, in rows or in the events that they hold
-MOST_TRIED = 100  # looks, in all the smaller designs that are tried in case one has the power after all
-MOST_TRIED_CHEAPLY = 100_000  # with one arm, one look and a conjugate prior
 
 
 def plan(
@@ -74,88 +66,12 @@ def plan(
     control = None if baseline is None else reference
     if false_wins is not None:
         false_wins = checks.single("false_wins", fraction("false_wins", false_wins))
-    family = _Family(model, arm, rule, value, control, 0.95 if prob is None else prob, false_wins)
+    family = Sizing(model, arm, rule, value, control, 0.95 if prob is None else prob, false_wins)
     if np.ndim(looks) or n is not None:
         if power is not None or (np.ndim(looks) and n is not None):
             raise UsageError("power=, n= and a list of looks each set the size; give only one of them")
         return family.plan(family.design(looks if n is None else _equal_looks(arm, n, _count(looks))))
     return family.least(checks.single("power", fraction("power", 0.8 if power is None else power)), _count(looks))
-
-
-@dataclass
-class _Family:
-    """The designs that differ only in their looks, and the true values at which they are judged."""
-
-    model: Model[Any]
-    arm: Arm
-    rule: dict[str, Any]
-    value: float
-    control: float | None
-    prob: Any
-    false_wins: float | None
-
-    def design(self, looks: Any) -> Design:
-        design = Design(self.model, looks=looks, prob=self.prob, **self.rule)
-        if self.false_wins is not None:
-            design = design.calibrated(self.false_wins, self.control)
-            self.prob = design.prob  # the next search starts here
-        return design
-
-    def plan(self, design: Design, target: float | None = None, tried_from: int | None = None) -> Plan:
-        effect, null = (design.outcomes(x, self.control) for x in (self.value, design.null(self.control)))
-        return Plan(design, effect, null, target, tried_from)
-
-    def least(self, target: float, looks: int) -> Plan:
-        """Sizes are counted in steps of one row a look."""
-        smallest = Design(self.model, looks=np.arange(1, looks + 1), prob=self.prob, **self.rule)
-        effect, spread = self._effect(smallest)
-        level = float(np.mean(self.prob)) if self.false_wins is None else 1 - self.false_wins
-        errors = max(probit(level) + probit(target), 0.5)  # that the effect must span
-        most = min(LARGEST / min(spread**2, 1.0) if self.arm.is_whole else math.inf, checks.LARGEST) // looks
-
-        def excess(step: float) -> float:
-            return probit(self._power(step, looks)) - probit(target)
-
-        def aim(step: float, excess: float) -> float:
-            return step / max(1 + excess / errors, 0.3) ** 2
-
-        guess = min(errors * spread / effect, checks.LARGEST) ** 2 / looks
-        if guess > most or (step := first_reaching(excess, guess, 1, most, aim)) > most:
-            raise UsageError(
-                f"a power of {target:g} needs more than {most * looks:,.0f} an arm, the most that can be"
-                " planned. Plan for a larger effect, less power or a weaker prior"
-            )
-        # Moving a boundary by one count changes the power as much as this many steps do.
-        tooth = 2 * math.sqrt(step / looks) / errors / spread
-        doubtful = min(math.ceil(2 * tooth) + 2, step - 1) if self.arm.is_whole else 0
-        tried, powers = self._smaller(smallest, step, doubtful)
-        design = self.design(tried[powers >= target].min(initial=step) * np.arange(1, looks + 1))
-        tried_from = None if len(tried) == doubtful else int(tried.min(initial=step - 1)) * looks
-        return self.plan(design, target, tried_from)
-
-    def _power(self, step: float, looks: int) -> float:
-        return self.design(step * np.arange(1, looks + 1)).prob_success(self.value, self.control)
-
-    def _smaller(self, like: Design, step: float, wanted: float) -> tuple[Array, Array]:
-        """As many of the sizes below `step` as can be afforded, and the power of each."""
-        looks, is_calibrated = len(like.looks), self.false_wins is not None
-        if looks > 1 or is_calibrated or not wanted:
-            steps = step - 1 - np.arange(min(wanted, MOST_TRIED // like.arms // looks // (1 + is_calibrated)))
-            return steps, np.array([self._power(smaller, looks) for smaller in steps])
-        is_cheap = like.arms == 1 and isinstance(self.arm.prior, self.model.family)
-        steps = step - 1 - np.arange(min(wanted, MOST_TRIED_CHEAPLY if is_cheap else MOST_TRIED))
-        return steps, like._study.resized_success(steps, like._truths(self.value, self.control)[0])
-
-    def _effect(self, design: Design) -> tuple[float, float]:
-        """How far the truth is on the winning side, and the standard error of that from one row an arm."""
-        null = design.null(self.control)
-        if not (effect := checks.sign(design.best) * (self.value - null)) > 0:
-            raise UsageError(
-                f"no size gives that power: success means {tables.claim(design)}, and with the effect given that"
-                " is false. Plan for an effect on the winning side"
-            )
-        spreads = self.arm.data(np.array([self.value, self.control or 0.0][: design.arms]), 1.0).std()
-        return effect, float(np.hypot.reduce(spreads)) or math.sqrt(effect)
 
 
 def _true_values(arm: Arm, baseline: Any, threshold: Any, lift: Any, difference: Any) -> tuple[float, float]:

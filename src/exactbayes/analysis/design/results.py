@@ -104,9 +104,8 @@ class Plan(Result):
     def power_curve(self, points: int = 41) -> tuple[Array, Array]:
         """True values, from short of no effect to well past the planned one, and the probability of success."""
         null, planned = (outcomes.truths.treatment.mean() for outcomes in (self.null, self.effect))
-        values = np.linspace(
-            *np.clip(null + (planned - null) * np.array([-0.25, 1.75]), *self.design.model.range), points
-        )
+        low, high = np.clip(null + (planned - null) * np.array([-0.25, 1.75]), *self.design.model.range)
+        values = np.linspace(low, high, points)
         control = None if self.design.control is None else self.effect.truths.control.mean()
         return values, self.design.prob_success(values, control)
 

@@ -13,7 +13,6 @@ from exactbayes.analysis.comparison.contrasts import Difference
 from exactbayes.analysis.design.arms import Arm
 from exactbayes.analysis.design.interpolation import interpolated
 from exactbayes.distributions.mixture import Atom
-from exactbayes.errors import ImproperError
 from exactbayes.numerics.elementwise import Array, Real
 from exactbayes.numerics.roots import first_whole, solve
 
@@ -21,6 +20,7 @@ TIE = 2e-12  # a probability this close to a level equals it, and so does not pa
 FARTHEST = 1e6  # standard errors from the expected place, beyond which a boundary is taken not to exist
 ROUGH = 1e-3  # of a count: how well a boundary is known before it is rounded up
 FINE = 1e-10  # of a standard error: how well a boundary of continuous data is known
+LEAST_PULL = 0.02  # of the data on the posterior mean, in a guess: a spike in the prior must not mislead it
 
 
 @dataclass(frozen=True)
@@ -37,10 +37,7 @@ class Rule:
         before, effect = self.control.posterior(x, sizes[0]), self.treatment.posterior(y, sizes[1])
         if not isinstance(before, Atom):
             effect = Difference(effect, before)
-        chance = effect.prob(above=self.margin) if self.sign > 0 else effect.prob(below=self.margin)
-        if np.isnan(chance).any():
-            raise ImproperError("some data that the study may see leave the posterior improper; use a proper prior")
-        return chance
+        return effect.prob(above=self.margin) if self.sign > 0 else effect.prob(below=self.margin)
 
     def swapped(self) -> Rule:
         """The same question, with each arm in the other's place."""
@@ -64,10 +61,9 @@ class Crossing:
 
     def cuts(self, near: Real = None) -> Array:
         """The least data past the crossing: infinite if none are. `near` is a guess."""
-        lower, upper = self._bracket
         if not self.rule.treatment.is_whole:
-            root = self._root(near)
-            return np.where(root >= upper, math.inf, np.where(root <= lower, -math.inf, root))
+            return self._root(near)
+        lower, upper = self._bracket
 
         def is_past(y: Array) -> Array:
             gap = self.rule.prob(self.x, np.minimum(y, upper), self.sizes) - self.level
@@ -87,9 +83,9 @@ class Crossing:
             return Crossing(self.rule, x, self.sizes[:, run], self.level[run])._root()
 
         def allowed(run: Array, length: Array) -> Array:
-            return np.minimum(20 / length, 0.25) if is_whole else FINE * self[run]._guess[1]
+            return np.minimum(20 / length, 0.1) if is_whole else FINE * self[run]._guess[1]
 
-        cuts, errors = interpolated(root, self.x, starts, allowed)
+        cuts, errors = interpolated(root, self.x, starts, allowed, shortest=48 if is_whole else 24)
         doubtful = np.isinf(errors)
         if doubtful.any():
             cuts[doubtful] = self[doubtful]._guess[0]
@@ -101,28 +97,33 @@ class Crossing:
         return cuts
 
     def _root(self, near: Real = None) -> Array:
-        """The crossing, with counts taken as continuous."""
+        """The crossing, with counts taken as continuous: infinite if it lies beyond the data that can be."""
         (lower, upper), (guess, scale) = self._bracket, self._guess
         start, goal = guess if near is None else near, special.ndtri(self.level)
 
         def miss(u: Array) -> Array:
-            chance = self.rule.prob(self.x, np.clip(start + scale * u, lower, upper), self.sizes)
-            return self.rule.sign * (np.clip(special.ndtri(chance), -7.0, 7.0) - goal)
+            y = start + scale * u
+            possible = np.clip(y, lower, upper)
+            score = np.clip(special.ndtri(self.rule.prob(self.x, possible, self.sizes)), -7.0, 7.0)
+            return self.rule.sign * (score - goal) + (y - possible) / scale  # it carries on past the ends
 
-        tolerance = ROUGH / scale if self.rule.treatment.is_whole else FINE + np.spacing(abs(start)) / scale
-        ends = (lower - start) / scale, (upper - start) / scale
-        u = solve(miss, np.zeros_like(start), *ends, tolerance, slope=1.0)
-        return np.select([u < ends[0] + 4 * tolerance, u > ends[1] - 4 * tolerance], [lower, upper], start + scale * u)
+        tolerance = ROUGH if self.rule.treatment.is_whole else FINE * scale + np.spacing(np.abs(start))
+        root = start + scale * solve(miss, np.zeros_like(start), tolerance=tolerance / scale, slope=1.0)
+        return np.select([root < lower - tolerance, root > upper + tolerance], [-math.inf, math.inf], root)
 
     @cached_property
     def _guess(self) -> tuple[Array, Array]:
-        """The crossing if the priors were flat and the data Normal, and the standard error in units of data."""
-        rule, (control_size, size) = self.rule, self.sizes
-        treatment, unit = rule.treatment, size if rule.treatment.is_whole else 1.0
-        centre, control_error = rule.control.estimate(self.x, control_size)
-        level_with = np.clip(centre + rule.margin, *treatment.model.range) * unit + np.zeros_like(size)
-        scale = np.hypot(treatment.estimate(level_with, size)[1], control_error) * unit
-        return np.clip(level_with + rule.sign * special.ndtri(self.level) * scale, *self._support), scale
+        """The crossing if the posteriors were Normal, and how far the data must move to shift it by one sd."""
+        rule, arm, size = self.rule, self.rule.treatment, self.sizes[1]
+        unit = size if arm.is_whole else 1.0
+        before = rule.control.posterior(self.x, self.sizes[0])
+        even = before.mean() + rule.margin + np.zeros_like(size)
+        data = np.clip(even, *arm.model.range) * unit
+        after, error = arm.posterior(data, size), arm.error(data, size)
+        pull = np.clip(np.square(after.std() / error), LEAST_PULL, 1.0)
+        spread = np.hypot(error * np.sqrt(pull), before.std())
+        goal = even + rule.sign * special.ndtri(self.level) * spread
+        return np.clip(data + (goal - after.mean()) / pull * unit, *self._support), spread / pull * unit
 
     @cached_property
     def _bracket(self) -> tuple[Array, Array]:

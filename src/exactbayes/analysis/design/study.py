@@ -17,11 +17,12 @@ from exactbayes.analysis.design.axes import Axis
 from exactbayes.analysis.design.rule import TIE, Crossing, Rule
 from exactbayes.distributions import Distribution
 from exactbayes.distributions.mixture import Atom
-from exactbayes.errors import UsageError
+from exactbayes.errors import AccuracyError, UsageError
 from exactbayes.numerics.elementwise import Array, Real, quiet
 
 TRUTH_TAIL = 1e-13  # of a distribution of true values, left out on each side
 MOST_POINTS = 3e6  # of the control's data, over all the looks
+MOST_PARTS = 2_000  # points to a step, where a steep boundary needs more of them
 MOST_NODES = 30_000  # of one arm at one look
 MOST_PAIRS = 8e6  # of both arms' nodes at one look, at 8 bytes each
 MOST_PRODUCTS = 6e11  # multiplications in all: some twenty seconds
@@ -90,7 +91,8 @@ class Study:
         return np.where(cuts > lower, np.minimum(cuts - arm.is_whole, upper), math.nan)
 
     def _crossing(self, x: Array, look: Array, futile: bool = False) -> Crossing:
-        level = self.futility - TIE if futile and self.futility is not None else self.prob + TIE
+        tie = TIE * self.rule.treatment.is_whole
+        level = self.futility - tie if futile and self.futility is not None else self.prob + tie
         return Crossing(self.rule, x, self.sizes[:, look], level[look])
 
     @property
@@ -132,6 +134,11 @@ class Study:
             if (steepest := climbs[:, np.diff(look) == 0].max()) <= 1:
                 return across, cuts
             across = replace(across, parts=across.parts * math.ceil(1.5 * steepest))
+            if across.parts[0] > MOST_PARTS:
+                raise AccuracyError(
+                    "the boundary is too steep to integrate along: the treatment's data all but cease to matter."
+                    " Use priors that are continuous and less narrow"
+                )
 
     def _lone_success(self, truths: Truths, across: Axis, along: Axis) -> Array:
         """The probability of success at each look, were it the only one."""
@@ -139,8 +146,13 @@ class Study:
         x, look = across.points()
         control, treatment = self._arms
         masses = control.masses(truths.control, self.sizes[0, look], x, (across.step / across.parts)[look])
-        data, short = treatment.predictive(truths.treatment, self.sizes[1, look]), cuts[0] - treatment.is_whole
-        won = data.sf(short) if self.rule.sign > 0 else data.cdf(short)
+        if treatment.is_whole and along.point_count.sum() <= min(MOST_POINTS, 8 * len(x)):
+            y, own = along.points()
+            tails = _summed_tails(treatment.masses(truths.treatment, self.sizes[1, own], y, 1.0), along, cuts[0], look)
+            won = tails[self.rule.sign > 0]
+        else:
+            data, short = treatment.predictive(truths.treatment, self.sizes[1, look]), cuts[0] - treatment.is_whole
+            won = data.sf(short) if self.rule.sign > 0 else data.cdf(short)
         return np.add.reduceat(masses * won, across.starts[:-1], axis=-1)
 
     def _carry(self, found: Array, truths: Truths, typical: Array, across: Axis, along: Axis) -> None:
@@ -164,6 +176,14 @@ class Study:
                 found[ending, :, look] = ((masses[0] @ (running * stops)) * masses[1]).sum(axis=-1)
                 going = going - stops
             running, last = running * going, axes
+
+
+def _summed_tails(masses: Array, counts: Axis, cuts: Array, look: Array) -> tuple[Array, Array]:
+    """The mass below each cut, and the rest. With many cuts, a running sum is far quicker than their tail areas."""
+    sums = np.insert(np.cumsum(masses, axis=-1), 0, 0.0, axis=-1)
+    first, stop = counts.starts[look], counts.starts[look + 1]
+    at_cut = sums[..., np.clip(first + cuts - counts.low[look], first, stop).astype(np.intp)]
+    return at_cut - sums[..., first], sums[..., stop] - at_cut
 
 
 def _carried(running: Array, arm: Arm, before: Axis, after: Axis, sizes: Array, value: float) -> Array:

@@ -109,8 +109,9 @@ def _plan_notes(plan: Plan) -> list[str]:
         notes.append(f"This is the least {sizes}{tried} that has a power of {level_text(plan.target)}.")
         if plan.design._study.rule.treatment.is_whole:
             notes[-1] += " With counts, power rises in a sawtooth, so a slightly larger size can have less."
-    if looks > 1 and plan.false_wins > 1.5 * (1 - np.min(plan.prob)) and plan.false_wins > 0.05:
-        notes.append("Each look is another chance of a false win. To hold their rate, give false_wins= (--false-wins).")
+    if plan.false_wins > max(2 * (1 - np.min(plan.prob)), 0.05):
+        cause = "Each look is another chance of a false win" if looks > 1 else "The prior leans towards success"
+        notes.append(f"{cause}. To hold false wins to a rate, give false_wins= (--false-wins).")
     return notes
 
 
