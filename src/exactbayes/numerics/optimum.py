@@ -14,13 +14,18 @@ Surface = Callable[[Array], Array]  # from points, one a row, to their heights
 STEP = 3e-3  # a five-point slope then errs by 3e-12, and rounding by less
 LONGEST_STRIDE = 3.0
 MOST_STEPS = 200
+_FAILURE = "the search for the best-fitting prior did not converge; give a prior of your own"
+
+
+class NoSummit(AccuracyError):
+    """The surface levels off, or climbs for ever."""
 
 
 @quiet
-def summit(height: Surface, start: Array, terms: float, *, may_level_off: bool = False) -> Array | None:
+def summit(height: Surface, start: Array, terms: float, least_curvature: float = 0.0) -> Array:
     """The local maximum above `start`, of a sum of `terms` terms whose features are no wider than about 1.
 
-    With `may_level_off`, None if the surface goes flat in some direction, as it does on the way to infinity.
+    The search gives up where the surface is flatter than `least_curvature`, as it is on the way to infinity.
     """
     point, scale, level = start, np.ones(len(start)), height(start[None])[0]
     for _ in range(MOST_STEPS):
@@ -33,8 +38,8 @@ def summit(height: Surface, start: Array, terms: float, *, may_level_off: bool =
             continue
         curvatures, axes = np.linalg.eigh(-bend)
         noise = 1e-14 * (abs(level) + 10 * terms)
-        if may_level_off and np.abs(curvatures).min() < 1e-4 + 1e4 * noise:
-            return None
+        if least_curvature and np.abs(curvatures).min() < least_curvature + 1e4 * noise:
+            raise NoSummit(_FAILURE)
         move = axes @ (slope @ axes / np.maximum(np.abs(curvatures), noise))
         if slope @ move < noise and curvatures.min() > 0:
             return point + move * scale
@@ -46,9 +51,7 @@ def summit(height: Surface, start: Array, terms: float, *, may_level_off: bool =
         else:
             break
         point, level, scale = point + stride, reached, fitting
-    if may_level_off and np.abs(point - start).max() > 30:
-        return None
-    raise AccuracyError("the search for the best-fitting prior did not converge; give a prior of your own")
+    raise (NoSummit if np.abs(point - start).max() > 30 else AccuracyError)(_FAILURE)
 
 
 def _derivatives(height: Surface, point: Array, level: float, steps: Array) -> tuple[Array, Array]:

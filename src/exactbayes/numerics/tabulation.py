@@ -18,6 +18,15 @@ class Tabulation:
         self.panels, self.grid = panels, grid
         self.columns = np.arange(grid.masses.shape[-1])
 
+    @staticmethod
+    def of_curves(panels: Panels, grid: Grid, curves: Array) -> Tabulation:
+        """Some curves of one group, each as a group of its own."""
+        apart = Grid.__new__(Grid)
+        apart.rule = grid.rule
+        apart.values, apart.masses = (np.swapaxes(x[..., curves, :, :], -3, -1) for x in (grid.values, grid.masses))
+        columns = (np.broadcast_to(x, (len(x), len(curves))) for x in panels[1:])  # type: ignore[arg-type]
+        return Tabulation(Panels(panels.within, *columns), apart)
+
     def tails(self, x: Array) -> tuple[Array, Array]:
         """The areas below and above x."""
         grid = self.grid
@@ -40,7 +49,7 @@ class Tabulation:
             return tuple((interpolation(rule, fraction) * both).sum(axis=1))
 
         nearest = np.abs(excess).argmin(axis=0)
-        fraction = solve(miss, rule.nodes[nearest], 0.0, 1.0, tolerance=1e-9)  # the next step would be 1e-17
+        fraction = solve(miss, rule.nodes[nearest], 0.0, 1.0, tolerance=1e-12)
         return self.panels.chosen(panel).at(fraction)[0].x
 
     def mean_and_variance(self) -> tuple[Array, Array, Array]:

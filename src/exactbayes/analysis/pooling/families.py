@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import math
 from collections.abc import Sequence
+from typing import Any
 
 import numpy as np
 from scipy import special
@@ -11,7 +12,17 @@ from scipy import special
 from exactbayes.analysis.pooling.hyperprior import FLAT
 from exactbayes.analysis.pooling.pool import Pool
 from exactbayes.analysis.pooling.population import WEAK_SPREAD, MeanAndSpread, Population, rounded
-from exactbayes.distributions import Beta, Dirichlet, Distribution, Gamma, Normal, NormalInverseGamma
+from exactbayes.distributions import (
+    Beta,
+    Cauchy,
+    Dirichlet,
+    Distribution,
+    Gamma,
+    InverseGamma,
+    Law,
+    Normal,
+    NormalInverseGamma,
+)
 from exactbayes.distributions.beta import UNIT
 from exactbayes.distributions.gamma import HALF_LINE
 from exactbayes.errors import DataError, UsageError
@@ -43,22 +54,46 @@ class Chances(MeanAndSpread):
 
 
 class Rates(MeanAndSpread):
-    blank = Gamma.improper(shape=0, rate=0)
+    blank: Law = Gamma.improper(shape=0, rate=0)
     range = HALF_LINE
     spread_words = "the sd of the rates over their mean"
+    usual_spread = Cauchy(0, 1)
 
-    def worth(self, dist: Gamma) -> Real:
+    def worth(self, dist: Any) -> Real:
         return dist.rate
 
-    def prior(self, mean: Points, spread: Real) -> Gamma:
+    def prior(self, mean: Points, spread: Real) -> Law:
         shape = 1 / (spread * spread)
         return Gamma.unchecked(shape=shape, rate=shape / mean.x)
 
     def mean_hyperprior(self, weak: bool) -> Distribution:
-        """Jeffreys' prior, fading far beyond the data: without that, a new group's rate would have no mean."""
-        rates = self.centre(self.alone)
-        typical = max(self.pooled, float(np.mean(rates, where=np.isfinite(rates))))
-        return Gamma(0.5, rate=rounded(0.5 / (100 * typical)))
+        """Flat on the log, or Jeffreys' if weak. Both fade far beyond the data, or a new group would have no mean."""
+        return Gamma.improper(shape=0.5 * weak, rate=_fading(self.pooled, self.centre(self.alone)))
+
+
+class Scales(Rates):
+    """The groups' scales are the reciprocals of Gamma rates, and the population's mean is their harmonic mean."""
+
+    blank = InverseGamma.improper(shape=0, scale=0)
+    spread_words = "the sd of the scales' reciprocals over their mean"
+
+    def worth(self, dist: InverseGamma) -> Real:
+        return dist.shape
+
+    def centre(self, dist: InverseGamma) -> Real:
+        return divide(dist.scale, dist.shape)
+
+    def prior(self, mean: Points, spread: Real) -> InverseGamma:
+        shape = 1 / (spread * spread)
+        return InverseGamma.unchecked(shape=shape, scale=shape * mean.x)
+
+    def mean_hyperprior(self, weak: bool) -> Distribution:
+        return InverseGamma.improper(shape=0.5 * weak, scale=_fading(1 / self.pooled, 1 / self.centre(self.alone)))
+
+
+def _fading(pooled: float, rates: Array) -> float:
+    """One over a rate that is a hundred times the groups' usual one."""
+    return rounded(0.01 / max(pooled, float(np.mean(rates, where=np.isfinite(rates)))))
 
 
 class Locations(MeanAndSpread):
@@ -70,12 +105,13 @@ class Locations(MeanAndSpread):
         super().__init__(pool)
         seen = self.alone[self.alone.proper]
         self.unit = math.hypot(np.std(seen.mu), np.median(seen.sigma))
+        self.origin = self.pooled
 
     def worth(self, dist: Normal) -> Real:
         return 1 / dist.sigma / dist.sigma
 
     def prior(self, mean: Points, spread: Real) -> Normal:
-        return Normal.unchecked(mu=mean.x, sigma=spread)
+        return Normal.unchecked(mu=mean.minus(self.origin), sigma=spread)
 
     def mean_hyperprior(self, weak: bool) -> Distribution:
         return Normal(self.pooled, rounded(100 * self.unit)) if weak else FLAT
@@ -132,10 +168,10 @@ class LocationsAndScales(Population):
     def __init__(self, pool: Pool) -> None:
         super().__init__(pool)
         seen = self.alone[self.alone.count > 0]
-        self.pooled, between = float(np.average(seen.mu, weights=seen.count)), float(np.std(seen.mu))
+        self.origin, between = float(np.average(seen.mu, weights=seen.count)), float(np.std(seen.mu))
         varied = seen[seen.scale > 0]
         within = math.sqrt(np.median(2 * varied.scale / (varied.count - 1))) if varied.batch_shape[0] else 0.0
-        self.within = within or between or abs(self.pooled) or 1.0
+        self.within = within or between or abs(self.origin) or 1.0
         self.unit = math.hypot(between, self.within / math.sqrt(np.median(seen.count)))
 
     def worth(self, dist: NormalInverseGamma) -> Real:
@@ -149,11 +185,18 @@ class LocationsAndScales(Population):
         variance, shape = np.square(self.within * within), 1 / np.square(unevenness)
         count = variance / np.square(self.unit * between)
         return NormalInverseGamma.unchecked(
-            mu=self.pooled + self.unit * point[..., 0], count=count, shape=shape, scale=shape * variance
+            mu=self.unit * point[..., 0], count=count, shape=shape, scale=shape * variance
         )
 
     def starts(self) -> Array:
         return np.array([[0.0, between, 0.0, uneven] for between in np.arange(-12.0, 2) for uneven in (-3, -1, 1)])
+
+    def tempered(self, pool: Pool) -> Pool:
+        """Values that tie, as ratings do, show only that they vary less than any that differ; not that they cannot."""
+        least = np.min(self.alone.scale, where=self.alone.scale > 0, initial=self.within**2)
+        return pool.with_spreads(
+            lambda data: data._replace(squares=np.maximum(data.squares, least * (data.weight > 1)))
+        )
 
     def log_weak(self, point: Array) -> Array:
         mean, between, within, unevenness = np.moveaxis(point, -1, 0)
@@ -167,6 +210,7 @@ def _log_half_normal(log_spread: Array) -> Array:
 FAMILIES: dict[type, type[Population]] = {
     Beta: Chances,
     Gamma: Rates,
+    InverseGamma: Scales,
     Normal: Locations,
     Dirichlet: Shares,
     NormalInverseGamma: LocationsAndScales,

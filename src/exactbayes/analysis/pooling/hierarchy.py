@@ -85,17 +85,14 @@ class Hierarchy(Posterior):
 
     @cached_property
     def dist(self) -> Average:
-        moments = np.where(self._population.worth(self._population.alone) > 0, 2.0, self._new_moments)
-        groups = Average(self._given(self._nodes), self._nodes.weights, moments)
-        first, places = self._population.alike
-        return Marginals.of(groups, Tables(self.model, self._population.pool.stats[first], self._nodes), places)
+        population, (first, places) = self._population, self._population.alike
+        moments = np.where(population.worth(population.alone)[first] > 0, 2.0, self._new_moments)
+        tables = Tables(self.model, population.pool.stats[first], self._nodes, moments)
+        return Marginals.unchecked(tables=tables, entries=places)
 
-    def conditional(self) -> tuple[Array, Distribution]:
-        nodes = self._quadrature.nodes(fine=False)
-        return nodes.weights, self._given(nodes)
-
-    def _given(self, nodes: Nodes) -> Distribution:
-        return self.model.conjugate_update(nodes.priors[:, None], self._population.pool.stats)
+    def conditional(self, groups: Any = slice(None)) -> tuple[Array, Distribution]:
+        priors, weights, _ = self._quadrature.nodes(fine=False)
+        return weights, self.model.conjugate_update(priors[:, None], self._population.pool.stats[groups])
 
     def new_group(self) -> Average:
         """What the groups say of one more like them: a prior built from history."""
@@ -139,7 +136,9 @@ class Hierarchy(Posterior):
             )
         land = self._quadrature.landscape
         any_prior = self._population.prior(Points(land.within, land.anchor, np.zeros(1)), np.full(1, land.widest))
-        constant = self.with_prior(self._population.placed(any_prior)).log_evidence().sum() - land.log_evidence(any_prior)
+        constant = self.with_prior(self._population.placed(any_prior)).log_evidence().sum() - land.log_evidence(
+            any_prior
+        )
         return float(constant[0] + self._quadrature.log_area - sum(dist.log_area for dist in self.prior))
 
     @cached_property

@@ -63,7 +63,7 @@ class _OverSpreads(_Evidence):
     def _log_density(self, at: Points) -> tuple[Real, Real]:
         land, rows = self.quadrature.landscape, self.quadrature.rows
         means = Points(at.within, np.asarray(at.anchor)[..., None], np.asarray(at.offset)[..., None])
-        logs = land.pool.log_evidence(land.population.prior(means, rows.spread)) + self.quadrature.log_widths
+        logs = land.log_evidence(land.population.prior(means, rows.spread)) + self.quadrature.log_widths
         return 0.0, special.logsumexp(np.fmax(logs, -math.inf), axis=-1)
 
     def _logpdf(self, x: Array) -> Real:

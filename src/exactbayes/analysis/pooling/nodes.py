@@ -22,7 +22,7 @@ PANEL_NODES = 16
 PANEL_LENGTH = 1.4  # in asinh(spread / pooled error), along which every answer is smooth at this scale
 FAR = 1e30  # times the data's scale, where the posterior has become a power of the spread
 MOST_ROUNDS = 60
-MOST_IN_A_ROW = 3_000
+MOST_IN_A_ROW = 20_000
 
 
 class Nodes(NamedTuple):
@@ -30,7 +30,7 @@ class Nodes(NamedTuple):
 
     priors: Any
     weights: Array
-    unresolved: float  # the weight of the rows that needed more nodes than they may have
+    unresolved: float  # the error in a tail area, from rows that needed more nodes than they may have
 
 
 class Quadrature:
@@ -51,16 +51,17 @@ class Quadrature:
         shares = rows.log_mass + self.log_widths - self.log_area
         depth = np.maximum(shares + self._leverage(rows.spread) - math.log(TOLERANCE), 1.0)
         length, wanted = rows.stop - rows.start, rows.frequency / (2 * math.pi)
+        blending = np.maximum(shares - math.log(10 * TOLERANCE), 0.0)
         if fine:
-            wanted = np.hypot(wanted, land.sharpness(rows, np.maximum(shares - math.log(30 * TOLERANCE), 0.0)))
+            wanted = np.hypot(wanted, land.sharpness(rows, blending))
         counts = np.where(depth > 1, np.maximum(np.ceil(length * wanted), 2), 0)
-        unresolved = float(np.exp(shares[counts > MOST_IN_A_ROW]).sum())
+        unresolved = float(np.exp(shares - blending * (MOST_IN_A_ROW / counts) ** 2)[counts > MOST_IN_A_ROW].sum())
         counts = np.minimum(counts, MOST_IN_A_ROW).astype(np.intp)
         row = np.repeat(np.arange(len(counts)), counts)
         steps = (length / counts)[row]
         offsets = rows.start[row] + steps * (np.arange(len(row)) - (counts.cumsum() - counts)[row] + 0.5)
         logs = land.log_density(offsets, rows.spread[row]) + np.log(steps) + self.log_widths[row] - self.log_area
-        if not abs(np.exp(logs).sum() - 1) < 1e-10 + land.rounding:
+        if not abs(np.exp(logs).sum() - 1) < 1e-9:
             raise AccuracyError("the hierarchy's quadrature failed its check; give smoother hyperpriors")
         kept = logs + self._leverage(rows.spread[row]) > math.log(TOLERANCE / 10)
         return Nodes(land.priors(offsets[kept], rows.spread[row][kept]), special.softmax(logs[kept]), unresolved)
@@ -68,11 +69,18 @@ class Quadrature:
     def _leverage(self, spreads: Array) -> Array:
         """The log of how much more than its weight a row counts in a new group's variance, or else in its mean."""
         population = self.landscape.population
-        return np.log1p(spreads / population.unit) * self.moments * (not population.range.has_upper)
+        if population.range.has_upper:
+            return 1 / (spreads**-2 - 1 / math.log(population.range.stretch(population.pooled)))  # for a rare event
+        return np.log1p(spreads / population.unit) * self.moments
 
     def _finite_moments(self) -> int:
         """How many of the spread's first two moments exist. Raises if not even its area does."""
         land, (lower, upper) = self.landscape, self.landscape.spread.support
+        if not land.fades():
+            raise ImproperError(
+                "the hierarchy's posterior is improper: nothing in the data bounds the groups' mean. Give it a proper"
+                " hyperprior with mean=, or use weak=True; rank does that by itself"
+            )
         tiny, huge = self.scale / FAR * np.array([10, 1]), land.widest * FAR * np.array([1, 10])
         at_zero = _decay(land.log_spread(tiny) + np.log(tiny)) if lower == 0 else math.inf
         at_infinity = _decay(land.log_spread(huge) + np.log(huge)) if upper == math.inf else math.inf
@@ -106,7 +114,7 @@ class Quadrature:
             rows = land.rows(spreads, widths, self._leverage(spreads), log_done)
             log_total = np.logaddexp(log_done, special.logsumexp(rows.log_mass + widths))
             logs = (rows.log_mass + speeds - log_total + self._leverage(spreads)).reshape(places.shape)
-            rough = _errors(logs) > 10 * TOLERANCE + land.rounding**2
+            rough = _errors(logs) > 200 * TOLERANCE
             settled = np.repeat(~rough, PANEL_NODES)
             done.append((Rows(*(column[settled] for column in rows)), widths[settled]))
             log_done = np.logaddexp.reduce((rows.log_mass + widths)[settled], initial=log_done)

@@ -7,14 +7,17 @@ from collections.abc import Callable, Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
+from scipy import special
 
 from exactbayes.errors import UsageError
 from exactbayes.inference import Model, Posterior
 from exactbayes.numerics.elementwise import Array
 from exactbayes.numerics.parallel import in_blocks
-from exactbayes.statistics import Stats, factorize
+from exactbayes.numerics.repeats import repeats
+from exactbayes.statistics import Spread, Stats
 from exactbayes.statistics.stats import one_per_member
 
+GOLDEN = 0.6180339887498949  # steps of this never fall in with a pattern in the groups
 BLOCK = 16_384  # pairs of a prior and a group that are weighed together
 
 
@@ -34,16 +37,14 @@ class Pool(NamedTuple):
         return Pool(post.model, stats, np.broadcast_to(1.0, len(post)))
 
     def sample(self, size: int) -> Pool:
-        """About `size` groups, spread through the pool."""
-        if len(self.repeats) <= 2 * size:
-            return self
-        chosen = np.random.default_rng(0).integers(len(self.repeats), size=size)
-        return Pool(self.model, self.stats[chosen], self.repeats[chosen])
+        """`size` groups, evenly spaced through the pool."""
+        passed = self.repeats.cumsum()
+        chosen = passed.searchsorted((np.arange(size) * GOLDEN % 1) * passed[-1])
+        return Pool(self.model, self.stats[chosen], np.ones(size))
 
-    def distinct(self, columns: Sequence[Array]) -> Pool:
-        """One entry for all the groups that agree in these columns."""
-        first, places = distinct(columns)
-        return Pool(self.model, self.stats[first], np.bincount(places, self.repeats))
+    def with_spreads(self, change: Callable[[Spread], Spread]) -> Pool:
+        states = {name: change(x) if isinstance(x, Spread) else x for name, x in vars(self.stats).items()}
+        return self._replace(stats=Stats(states))
 
     def log_evidence(self, priors: Any) -> Array:
         """The summed log evidence, less a constant, under each of an array of priors."""
@@ -63,39 +64,39 @@ class Pool(NamedTuple):
 
 
 def distinct(columns: Sequence[Array]) -> tuple[Array, Array]:
-    """A row for each distinct combination, and every row's place among those. Only whole numbers are matched."""
-    spans = [float(column.max()) + 1 for column in columns]
-    if not (math.prod(spans) < 2**62 and all(map(_is_whole, columns))):
-        return np.arange(len(columns[0])), np.arange(len(columns[0]))
-    keys = np.ravel_multi_index([column.astype(np.intp) for column in columns], list(map(int, spans)))
-    labels, places = factorize(keys)
-    first = np.empty(len(labels), dtype=np.intp)
-    first[places] = np.arange(len(places))
-    return first, places
+    """Some rows that stand for all, and which of them each row equals."""
+    if len(columns[0]) <= BLOCK:
+        _, first, places = np.unique(np.stack(columns, axis=1), axis=0, return_index=True, return_inverse=True)
+        return first, places
+    return repeats(columns) or (np.arange(len(columns[0])),) * 2
 
 
-def tallied_evidence(cells: Sequence[Array]) -> Callable[[Sequence[Array]], Array] | None:
+def tallied_evidence(cells: Sequence[Array], noise: float) -> Callable[[Sequence[Array]], Array] | None:
     """The summed log evidence of whole counts, less a constant, as a function of the prior's weight on each cell.
 
     By the chain rule it needs only how many groups pass each count, however many groups there are. None where
-    the counts are not whole, or so large that this saves nothing.
+    the counts are not whole, or so large that this saves nothing or that rounding would exceed `noise`.
     """
     total = sum(cells[1:], cells[0])
-    if total.max() > 4 * len(total) or total.mean() > 1e4 or not all(map(_is_whole, cells)):
+    if (
+        total.max() > min(30 * len(total), 1e4 + len(total))
+        or total.sum() * 1e-16 > noise
+        or not all(map(_is_whole, cells))
+    ):
         return None
     passing = [np.bincount(x.astype(np.intp))[:0:-1].cumsum()[::-1].astype(np.float64) for x in (total, *cells)]
 
     def crowding(weight: Array, groups: Array) -> Array:
-        steps = np.arange(float(len(groups)))
-        rows = max(1, 8 * BLOCK // max(len(groups), 1))
-        return np.concatenate(
-            in_blocks(lambda some: (np.log1p(steps / weight[some, None]) * groups).sum(axis=-1), len(weight), rows)
+        steps, flat = np.arange(float(len(groups))), weight.reshape(-1, 1)
+        sums = in_blocks(
+            lambda some: np.log1p(steps / flat[some]) @ groups, len(flat), 4 * BLOCK // (len(steps) + 1) + 1
         )
+        return np.concatenate(sums).reshape(weight.shape)
 
     def log_evidence(weights: Sequence[Array]) -> Array:
         worth = sum(weights[1:], weights[0])
         pairs = zip(weights, passing[1:], strict=True)
-        return sum(n.sum() * np.log(w / worth) + crowding(w, n) for w, n in pairs) - crowding(worth, passing[0])
+        return sum(special.xlogy(n.sum(), w / worth) + crowding(w, n) for w, n in pairs) - crowding(worth, passing[0])
 
     return log_evidence
 

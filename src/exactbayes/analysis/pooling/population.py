@@ -9,7 +9,7 @@ from typing import Any, ClassVar
 import numpy as np
 
 from exactbayes.analysis.pooling.hyperprior import FLAT, Hyperprior, Shape
-from exactbayes.analysis.pooling.pool import Pool, tallied_evidence
+from exactbayes.analysis.pooling.pool import Pool, distinct, tallied_evidence
 from exactbayes.distributions import Distribution, Law, Normal, Truncated
 from exactbayes.distributions.gamma import HALF_LINE
 from exactbayes.errors import DataError
@@ -19,13 +19,14 @@ from exactbayes.numerics.points import Points, Range
 from exactbayes.statistics import Stats, Whole
 
 WEAK_SPREAD = 2.0  # the scale of the weak half-Normal, in the population's unit
-FEW = 2_000  # groups; beyond this, summing their evidence is worth a shortcut
+SAMPLE = 2_000  # groups that are enough for a first guess
 
 
 class Population:
     """The priors that might have given rise to a pool of groups. Coordinates lie along the last axis."""
 
     blank: Law  # the family's limit that is worth nothing
+    origin = 0.0  # priors are weighed relative to this, since a float holds a mean of 1e12 ± 1 too coarsely
 
     def __init__(self, pool: Pool) -> None:
         self.pool = pool
@@ -55,21 +56,37 @@ class Population:
     def weak_words(self) -> str:
         raise NotImplementedError
 
+    def placed(self, prior: Any) -> Any:
+        """A prior that was relative to the origin, in the data's own terms."""
+        if not self.origin:
+            return prior
+        return prior.unchecked(**prior.__getstate__() | {"mu": prior.mu + self.origin})
+
+    def tempered(self, pool: Pool) -> Pool:
+        """The groups as the weak fit sees them."""
+        return pool
+
     def cells(self, dist: Any) -> Sequence[Array] | None:
         """The pseudo-counts, for a family that is made of them."""
         return None
 
-    def columns(self, dist: Any) -> Sequence[Array]:
-        return self.cells(dist) or np.broadcast_arrays(*(getattr(dist, name) for name in dist.parameters))
+    @cached_property
+    def alike(self) -> tuple[Array, Array]:
+        """One group for each different result, and which of those each group is."""
+        own = (getattr(self.alone, name) for name in self.alone.parameters)
+        return distinct(self.cells(self.alone) or np.broadcast_arrays(*own))
 
     @cached_property
     def distinct(self) -> Pool:
-        return self.pool.distinct(self.columns(self.alone))
+        """Relative to the origin."""
+        first, places = self.alike
+        pool = Pool(self.pool.model, self.pool.stats[first], np.bincount(places).astype(np.float64))
+        return pool.with_spreads(lambda data: data._replace(pivot=data.pivot - self.origin))
 
-    @cached_property
-    def shortcut(self) -> Callable[[Any], Array] | None:
+    def shortcut(self, noise: float) -> Callable[[Any], Array] | None:
+        """A quicker `Pool.log_evidence`, less a constant, if there is one whose rounding is within `noise`."""
         cells = self.cells(self.alone)
-        if cells is None or len(cells) ** 2 * len(cells[0]) < FEW or (tallied := tallied_evidence(cells)) is None:
+        if cells is None or (tallied := tallied_evidence(cells, noise)) is None:
             return None
         return lambda priors: tallied(self.cells(priors) or ())
 
@@ -82,6 +99,7 @@ class MeanAndSpread(Population):
 
     range: ClassVar[Range]
     spread_words: ClassVar[str]
+    usual_spread: ClassVar[Distribution] = FLAT  # the default hyperprior, of which the half above zero is used
     unit = 1.0  # of that line
 
     def __init__(self, pool: Pool) -> None:
@@ -98,7 +116,7 @@ class MeanAndSpread(Population):
         raise NotImplementedError
 
     def hyperprior(self, weak: bool = False) -> Hyperprior:
-        spread = Normal(0, rounded(WEAK_SPREAD * self.unit)) if weak else FLAT
+        spread = Normal(0, rounded(WEAK_SPREAD * self.unit)) if weak else self.usual_spread
         return Hyperprior(self.mean_hyperprior(weak), Truncated(spread, lower=0))
 
     @cached_property
@@ -133,13 +151,13 @@ class MeanAndSpread(Population):
             worths + self.worth(self.prior(Points(self.range, self.pooled, np.zeros(1)), spreads[:, None]))
         )
         means = weights @ estimates / weights.sum(axis=-1)
-        return np.where((means > self.range.lower) & (means < self.range.upper), means, self.pooled)
+        return means + (self.pooled - means) / (10 * len(worths))  # never quite at an end of the range
 
     @cached_property
     def _sampled(self) -> tuple[Array, Array]:
         """The worth and the estimate of some groups that have one."""
         usable = np.flatnonzero(self.worth(self.alone) > 0)
-        some = self.alone[usable[:: len(usable) // FEW + 1]]
+        some = self.alone[usable[:: len(usable) // SAMPLE + 1]]
         return self.worth(some), self.centre(some)
 
 

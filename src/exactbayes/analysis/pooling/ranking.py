@@ -13,7 +13,7 @@ from exactbayes.analysis.pooling.families import FAMILIES, population_of
 from exactbayes.analysis.pooling.hierarchy import Hierarchy, hierarchical
 from exactbayes.analysis.pooling.population import MeanAndSpread
 from exactbayes.analysis.pooling.ranks import expected_ranks
-from exactbayes.distributions import Distribution, Joint
+from exactbayes.distributions import Distribution
 from exactbayes.distributions.batch import checked, number, positive
 from exactbayes.errors import ImproperError, UsageError
 from exactbayes.inference import Posterior, summary
@@ -107,22 +107,23 @@ class Ranking(Result):
         worth = self._population.worth
         if not isinstance(self.post, Hierarchy):
             return worth(self.post.prior) / worth(self.post.dist) + np.zeros_like(self.raw)
-        new = self.post.new_group()
+        new, (first, places) = self.post.new_group(), self._population.alike
         worths = worth(new.members)
-        return worths / (worths + worth(self._population.alone)[:, None]) @ new.weights
+        return (worths / (worths + worth(self._population.alone)[first, None]) @ new.weights)[places]
 
     @cached_property
     def expected_rank(self) -> Array:
         """The posterior mean of each group's true rank, where the best has rank 1."""
-        first, places = self._population.alike
-        weights, given = self.post.conditional()
-        if weights is not None:
-            ranks = weights @ expected_ranks(given[:, first], np.bincount(places), weights)
-        elif isinstance(given, Joint):
-            contests = given.entries[first[None], np.arange(len(self.post.model.components))[:, None]]
-            ranks = expected_ranks(contests, np.bincount(places), np.ones(len(self.post.model.components))).T
+        post, (first, places) = self.post, self._population.alike
+        repeats = np.bincount(places)
+        if isinstance(post, Hierarchy):
+            weights, given = post.conditional(first)
+            ranks = weights @ expected_ranks(given, repeats, weights)
+        elif size := len(post.model.components):
+            contests = post.estimate.entries[first[None], np.arange(size)[:, None]]  # type: ignore[attr-defined]
+            ranks = expected_ranks(contests, repeats, np.ones(size)).T
         else:
-            ranks = expected_ranks(given[first[None]], np.bincount(places), np.ones(1))[0]
+            ranks = expected_ranks(post.estimate[first[None]], repeats, np.ones(1))[0]
         return (ranks if self.best == "max" else len(self.post) + 1 - ranks)[places]
 
     @property

@@ -17,7 +17,7 @@ import numpy as np
 
 from exactbayes.distributions import Distribution
 from exactbayes.errors import AccuracyError
-from exactbayes.numerics.elementwise import Array, quiet
+from exactbayes.numerics.elementwise import Array, quiet, share
 from exactbayes.numerics.parallel import in_blocks
 from exactbayes.numerics.points import Points
 from exactbayes.numerics.rules import gauss, interpolation
@@ -55,9 +55,9 @@ def expected_ranks(dists: Distribution, repeats: Array, weights: Array) -> Array
             means, masses = field.means(level, above)
             ranks += np.bincount(level.groups, means, field.size)
             areas += np.bincount(level.groups, masses, field.size)
-    if not np.all(np.abs(areas - 1) < 100 * field.tolerances + 1e-6):
+    if not np.all(weights @ np.abs(areas - 1).reshape(field.shape) < 1e-6 * weights.sum()):
         raise AccuracyError("the expected ranks cannot be computed: a posterior is too heavy in a tail, or too rough")
-    return (0.5 + ranks / areas).reshape(len(weights), -1)
+    return (0.5 + share(ranks, areas)).reshape(field.shape)
 
 
 class _Field:
@@ -117,7 +117,8 @@ class _Field:
             peaks, widths = self.peaks[own], self.widths[own]
             nearest = np.clip(peaks, start, start + length)
             gaps = np.abs(nearest - peaks)
-            matters = self.density(own, nearest) * length > self.tolerances[own] / 100
+            most = self.density(own, nearest) * (np.sinh(start + length) - np.sinh(start)) / np.cosh(nearest)
+            matters = most > self.tolerances[own] / 100
             return np.array([matters, length < CELL * widths + 2 * gaps])
 
         matters, is_near = np.concatenate(in_blocks(survey, len(groups), 16 * BLOCK), axis=1)

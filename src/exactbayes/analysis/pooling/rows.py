@@ -13,7 +13,7 @@ from exactbayes.errors import AccuracyError
 from exactbayes.numerics.elementwise import Array, Real, quiet
 from exactbayes.numerics.points import Points
 
-TOLERANCE = 1e-13  # of each row, as a share of the whole posterior
+TOLERANCE = 5e-13  # of each row, as a share of the whole posterior
 FIRST_STEPS = 32
 MOST_STEPS = 16_384
 
@@ -33,7 +33,8 @@ class Landscape:
 
     @quiet
     def __init__(self, population: MeanAndSpread, hyperprior: Hyperprior) -> None:
-        self.population, self.pool = population, population.distinct
+        self.population = population
+        self.log_evidence = population.shortcut(1e-11) or population.distinct.log_evidence  # less a constant
         self.within = hyperprior.mean.support
         width = population.pooled_error * population.range.stretch(population.pooled)
         self.anchor, step = map(float, self.within.placed(population.pooled, width))
@@ -42,19 +43,23 @@ class Landscape:
         self.spread = Shape.unchecked(dist=hyperprior.spread, origin=population.unit)
         marks = [centre + 4 * np.nan_to_num(width) for centre, width in self.spread._landmarks()]
         self.widest = float(max(3 * population.unit, 3 * population.pooled_error, *marks))
-        # A float holds a mean of 1e9 ± 1 to only seven digits of its error.
-        self.rounding = math.ulp(self.anchor) / width * (not population.range.has_upper)
 
     def priors(self, offsets: Array, spreads: Array) -> Any:
-        return self.population.prior(Points(self.within, self.anchor, offsets), spreads)
+        return self.population.placed(self.population.prior(Points(self.within, self.anchor, offsets), spreads))
 
     def log_density(self, offsets: Array, spreads: Array) -> Array:
         at = Points(self.within, self.anchor, offsets)
-        logs = self.pool.log_evidence(self.population.prior(at, spreads)) + self.mean.unfolded(at)
+        logs = self.log_evidence(self.population.prior(at, spreads)) + self.mean.unfolded(at)
         return np.fmax(logs, -math.inf)
 
     def log_spread(self, spreads: Array) -> Array:
         return self.spread._logpdf(spreads) + np.zeros_like(spreads)
+
+    def fades(self) -> bool:
+        """Whether the density falls away at both ends of the mean's range."""
+        far = 100.0 if self.within.has_lower or self.within.has_upper else 1e20 * self.widest
+        logs = self.log_density(far * np.array([-1.0, 1.0, -2.0, 2.0]), np.full(4, self.population.unit))
+        return not np.any(logs[2:] > logs[:2] - 0.1)
 
     def sharpness(self, rows: Rows, depth: Array) -> Array:
         """The steps for each unit of offset at which a row's priors blend to within exp(-depth)."""
@@ -76,8 +81,8 @@ class Landscape:
         if widths is not None:
             masses = found.log_mass + widths
             depths += masses + leverage - np.logaddexp.reduce(masses, initial=log_rest)
-        pending, steps = np.flatnonzero((depths > -3) & (tops > -math.inf)), FIRST_STEPS
-        depths = np.clip(depths, 5.0, -math.log(TOLERANCE))
+        pending, steps = np.flatnonzero((depths > -3) & (tops > -1e13)), FIRST_STEPS
+        depths = np.clip(depths, 5.0, 50.0)
         reach = scales * np.sqrt(2 * depths + 12)
         found.start[pending], found.stop[pending] = (centres - reach)[pending], (centres + reach)[pending]
         while len(pending):
@@ -96,32 +101,33 @@ class Landscape:
         top = logs.max(axis=1, keepdims=True)
         spectrum = np.abs(np.fft.rfft(np.exp(logs - top), axis=1))
         rows.log_mass[chosen] = top[:, 0] + np.log(spectrum[:, 0] * step)
-        # The spectrum falls at least exponentially, so the half of the way that shows vouches for the rest.
-        floor = np.maximum(np.exp(-depths / 2), 4 * self.rounding)[:, None]
-        quiet_from = steps // 2 + 1 - (spectrum > floor * spectrum[:, :1])[:, ::-1].argmax(axis=1)
-        rows.frequency[chosen] = 1.7 * 2 * math.pi * quiet_from / (steps * step)
+        # Where the spectrum has fallen by a quarter and by a half of the depth tells where it has fallen by all of it.
+        floors = np.exp(-np.multiply.outer([0.25, 0.5], np.minimum(depths, 40.0)))[..., None] + 1e-14 * np.abs(top)
+        quarter, half = steps // 2 + 1 - (spectrum > floors * spectrum[:, :1])[..., ::-1].argmax(axis=-1)
+        cycles = np.clip(3 * half - 2 * quarter, 1.45 * half, 2.2 * half)
+        rows.frequency[chosen] = 2 * math.pi * cycles / (steps * step)
         heavy = logs > top - depths[:, None]
         before, after = heavy.argmax(axis=1), heavy[:, ::-1].argmax(axis=1)
         rows.start[chosen] += step * np.where(before > 0, before - 1, -0.6 * steps)
         rows.stop[chosen] -= step * np.where(after > 0, after - 1, -0.6 * steps)
-        return (before > 0) & (after > 0) & (quiet_from <= steps // 2)
+        return (before > 0) & (after > 0) & (half <= steps // 2) & (cycles <= steps)
 
     def _peaks(self, spreads: Array) -> tuple[Array, Array, Array]:
         """Roughly where each row peaks, how wide it is there, and how high: from parabolas through three points."""
         inside = np.clip(self.population.likely_means(spreads), *self.within)
         centres = np.nan_to_num(self.within.offset(self.anchor, inside), nan=0.0, posinf=0.0, neginf=0.0)
-        scales = np.hypot(self.narrowest, spreads / math.sqrt(self.pool.repeats.sum()))
-        if self.within.has_lower or self.within.has_upper:
-            scales = np.minimum(scales, 1.0)
+        most = 2.0 if self.within.has_lower or self.within.has_upper else math.inf
+        scales = np.minimum(np.hypot(self.narrowest, spreads / math.sqrt(len(self.population.pool.repeats))), most)
         tops, moving = np.full(len(spreads), -math.inf), np.arange(len(spreads))
         for _ in range(40):
             offsets = centres[moving, None] + scales[moving, None] * np.array([-1.0, 0.0, 1.0])
             left, middle, right = self.log_density(offsets, spreads[moving, None]).T
-            bend = np.clip(np.nan_to_num(2 * middle - left - right, nan=1.0), 0.1, 1e4)
+            bend = np.maximum(np.nan_to_num(2 * middle - left - right, nan=1.0), 0.1)
             move = np.nan_to_num((right - left) / 2 / bend)
             tops[moving] = middle + np.minimum(bend * move**2 / 2, 1.0)
             centres[moving] += scales[moving] * np.clip(move, -4, 4)
-            scales[moving] *= np.where(np.abs(move) > 4, 2.0, bend**-0.5)
-            if not len(moving := moving[(np.abs(move) > 1) | (np.abs(np.log(bend)) > 1.5)]):
+            growth = np.where(np.abs(move) > 4, 2.0, np.maximum(bend**-0.5, 0.01))
+            scales[moving] = np.minimum(scales[moving] * growth, most)
+            if not len(moving := moving[(np.abs(move) > 1) | (bend > 4) | ((bend < 0.25) & (scales[moving] < most))]):
                 break
         return centres, scales, tops
