@@ -288,3 +288,8 @@ def test_many_text_labels(table):
     names = [f"n{at}" for at in np.random.default_rng(8).integers(0, 1500, 2000)]
     assert_agree(xb.BernoulliModel(), table, [None, *names], y=np.arange(2001) % 3 == 0)
     assert_agree(xb.BernoulliModel(), table, ["n1 ", *names], y=np.arange(2001) % 3 == 0)
+
+
+def test_a_column_of_lists_is_refused():
+    with pytest.raises(DataError, match="'g' holds lists"):
+        xb.BernoulliModel().update(duckdb.sql("SELECT 1 AS y, [1] AS g"), y="y", by="g")

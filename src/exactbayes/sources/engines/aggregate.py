@@ -9,7 +9,7 @@ import narwhals as nw
 import numpy as np
 
 from exactbayes.numerics.elementwise import quiet
-from exactbayes.sources.engines.fetch import ONE, Frame, fetch
+from exactbayes.sources.engines.fetch import ONE, Frame, fetch, held
 from exactbayes.sources.engines.forms import form
 from exactbayes.sources.engines.query import USED, WEIGHT, Cells, Expressions, Query, Total
 from exactbayes.sources.engines.selection import SAMPLE, Selection
@@ -66,7 +66,7 @@ def _with_pivots(rows: Frame, keys: list[str], query: Query) -> Iterator[Frame]:
     if not keys or repeats(rows, keys):  # among many small groups, some always need their own
         yield _with_constants(rows, _pivots(rows.head(SAMPLE), [], query))
     own = _pivots(rows, keys, query)
-    yield rows.join(own, on=keys, how="left") if keys else _with_constants(rows, own)
+    yield rows.join(held(own), on=keys, how="left") if keys else _with_constants(rows, own)
 
 
 def _pivots(rows: Frame, keys: list[str], query: Query) -> Frame:

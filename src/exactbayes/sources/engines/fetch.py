@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterator
+from contextlib import contextmanager
 from typing import Any, TypeAlias
 
 import narwhals as nw
@@ -25,7 +27,7 @@ class EngineError(DataError):
 def fetch(frame: Frame) -> dict[str, Array]:
     """Run a query. In a column, a null is None, NaN or NaT."""
     schema = frame.collect_schema()
-    try:
+    with _running():
         if frame.implementation.is_duckdb():  # fetchnumpy needs no other library, unless for enums
             enums = [nw.col(key).cast(nw.String) for key, dtype in schema.items() if dtype == nw.Enum]
             found = (frame.with_columns(enums) if enums else frame).to_native().fetchnumpy()
@@ -33,8 +35,6 @@ def fetch(frame: Frame) -> dict[str, Array]:
         if frame.implementation.is_ibis():  # PostgreSQL takes 1.0 for a decimal, where Ibis expects a double
             frame = frame.with_columns(nw.col(k) * ONE for k, dtype in schema.items() if dtype == nw.Float64)
         frame = frame.collect() if isinstance(frame, nw.LazyFrame) else frame
-    except Exception as error:  # engines share no base class
-        raise EngineError(f"the table could not be read: {first_line(error)}") from error
     return {key: _in_unit(_array(frame[key]), dtype) for key, dtype in schema.items()}
 
 
@@ -46,6 +46,20 @@ def fetch_rows(frame: Frame) -> dict[str, Any]:
     texts = [key for key, dtype in frame.schema.items() if dtype in TEXT]
     encode = _encode_arrow if library.is_pyarrow() else _encode_pandas
     return fetch(frame.drop(texts)) | {key: encode(frame[key]) for key in texts}
+
+
+def held(frame: Frame) -> Frame:
+    """A small result, ready to join with its own rows. DuckDB would keep them all rather than scan them twice."""
+    with _running():
+        return nw.from_native(frame.to_native().materialize()) if frame.implementation.is_duckdb() else frame
+
+
+@contextmanager
+def _running() -> Iterator[None]:
+    try:
+        yield
+    except Exception as error:  # engines share no base class
+        raise EngineError(f"the table could not be read: {first_line(error)}") from error
 
 
 def first_line(error: BaseException) -> str:

@@ -56,7 +56,9 @@ def _database(process: int) -> duckdb.DuckDBPyConnection:
     """One for each process, since starting it costs more than reading a small file. It never goes online."""
     off = ("autoinstall_known_extensions", "autoload_known_extensions", "enable_external_file_cache")
     spill = Path(tempfile.gettempdir(), f"exactbayes-{uuid.uuid4().hex}")  # made only if memory runs short
-    return duckdb.connect(config={**dict.fromkeys(off, False), "temp_directory": str(spill)})
+    # DuckDB takes any CSV file for a short one, and would hold all its rows in memory to join them with pivots.
+    settings = {"temp_directory": str(spill), "disabled_optimizers": "build_side_probe_side"}
+    return duckdb.connect(config={**dict.fromkeys(off, False), **settings})
 
 
 def literal(text: str) -> str:
