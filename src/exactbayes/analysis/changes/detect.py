@@ -39,7 +39,7 @@ def changepoints(
     >>> import exactbayes as xb
     >>> found = xb.changepoints(xb.PoissonModel(), [2, 1, 3, 2, 2, 11, 9, 12, 10])
     >>> found.locations.tolist(), found.segments.mean().round(1).tolist()
-    ([5], [2.1, 10.4])
+    ([5], [2.1, 10.5])
     """
     if max_changes not in (None, 1):
         raise UsageError(f"max_changes is {max_changes!r}, but it must be 1; for any number of changes, leave it out")

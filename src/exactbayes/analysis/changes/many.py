@@ -17,7 +17,6 @@ from exactbayes.statistics import Stats
 BLOCK = 64  # rows between prunings
 HELD = 10_000_000  # weights that a stretch of blocks may hold in memory
 SETTLED = 1e-13  # a change in a probability that is not worth passing back
-SLIGHT = 1e-4  # nor is this share of what was pruned in the same stretch
 
 
 class Stretch(NamedTuple):
@@ -72,8 +71,7 @@ def any_changes(rules: Rules, rows: Stats, length: int) -> tuple[Array, Array, f
         sweeps[-1:] = [_sweep(previous, latest.before), latest] if previous else [latest]
         previous = steps
     for at in reversed(range(len(plan) - 1)):
-        after, pruned = sweeps[at + 1].before, checkpoints[at].log_kept - checkpoints[at + 1].log_kept
-        if np.abs(after - sweeps[at].after).max() > max(SETTLED, SLIGHT * pruned):
+        if np.abs((after := sweeps[at + 1].before) - sweeps[at].after).max() > SETTLED:
             sweeps[at] = _sweep(forward(rules, checkpoints[at], rows, plan[at])[1], after)
     prob = np.concatenate([[0.0], *(sweep.inside for sweep in sweeps)])[:-1]
     return _traced(np.concatenate(origins)), np.minimum(prob, 1.0), starts.pruned
