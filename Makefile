@@ -1,7 +1,7 @@
 PYTHON ?= python3
 BIN := .venv/bin
 
-.PHONY: demo test test-engines lint bench
+.PHONY: demo test test-engines lint docs bench
 
 demo: .venv/has-base
 	$(BIN)/exactbayes fit bernoulli examples/signups.csv --y converted --by variant
@@ -19,6 +19,9 @@ lint: .venv/has-lint
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 	$(BIN)/lint-imports
+
+docs: .venv/has-base
+	$(BIN)/python docs/generate.py
 
 bench: .venv/has-bench .venv/has-test
 	$(BIN)/python benchmarks/run.py $(ONLY)

@@ -121,6 +121,12 @@ def test_no_data_gives_back_the_prior():
     assert COIN.update([]).dist == COIN.update().dist == COIN.update([None]).dist == COIN.prior
 
 
+def test_an_empty_sample_is_no_data():
+    unknown, known = xb.NormalModel(), xb.NormalModel(1, xb.Normal(0, 1))
+    assert unknown.update(mean=[3, 9], sd=2, n=[5, 0]).dist == unknown.update(mean=3, sd=2, n=5).dist
+    assert known.update(mean=[3, 9], n=[5, 0]).log_evidence() == approx(stats.norm(0, 1.2**0.5).logpdf(3))
+
+
 def test_an_improper_group_says_so_and_does_not_stop_the_others():
     post = xb.NormalModel().update([1, 2, 4, 7, 5, 5], by=list("aaabcc"))
     assert np.isnan(post.interval()[0]).tolist() == [False, True, True]

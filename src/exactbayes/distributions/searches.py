@@ -27,21 +27,24 @@ def quantile(dist: Distribution, p: Real, upper: bool) -> Real:
     sign, within = -1.0 if upper else 1.0, dist.support
     goal = sign * special.ndtri(p) + np.zeros(np.broadcast_shapes(np.shape(p), dist.batch_shape))
     if dist.is_whole:
-        return first_whole(lambda x: _reaches(dist, x, p, upper), centre + goal * width, width / 8, *within)
+        return whole_quantile(dist, p, upper, centre + goal * width, width / 8)
     centre, scale = within.placed(centre, where(width > 0, width, 1.0))
+    x = log_area = goal * math.nan  # the last probe: most members settle long before the slowest
 
     def points(u: Array) -> Points:
         return Points(within, centre, scale * np.sinh(u))
 
     def miss(u: Array) -> Array | tuple[Array, Array]:
-        x = points(u).x
-        score = sign * special.ndtri_exp(dist._log_tail(x, upper))
+        nonlocal x, log_area
+        last, x = x, points(u).x
+        log_area = dist._patch(log_area, (x != last) & (x == x), lambda part, x: part._log_tail(x, upper), x)
+        score = sign * special.ndtri_exp(log_area)
         if not dist.has_cheap_density:
             return score - goal
         slope = np.exp(dist._logpdf(x) + (score * score + LOG_TWO_PI) / 2) * within.stretch(x) * scale * np.cosh(u)
         return score - goal, slope
 
-    tolerance = 1e-12 if dist.has_cheap_density else 1e-10
+    tolerance = 1e-13 if dist.has_cheap_density else 1e-11
     found = solve(miss, np.arcsinh(goal / 2), -710.0, 710.0, tolerance, slope=np.hypot(2.0, goal))
     return onto_atoms(dist, p, upper, points(found).x)
 
@@ -49,6 +52,10 @@ def quantile(dist: Distribution, p: Real, upper: bool) -> Real:
 def bulk(dist: Distribution) -> tuple[Real, Real]:
     """Roughly the centre and the width of the whole distribution."""
     return dist._landmarks()[0]
+
+
+def whole_quantile(dist: Distribution, p: Real, upper: bool, start: Real, stride: Real) -> Real:
+    return first_whole(lambda x: _reaches(dist, x, p, upper), start, stride, *dist.support)
 
 
 def onto_atoms(dist: Distribution, p: Real, upper: bool, x: Array) -> Array:

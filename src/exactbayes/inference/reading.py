@@ -101,7 +101,9 @@ def table_source(model: Model[Any], data: Any, given: Mapping[str, Any]) -> Sour
 
 def _add_values(model: Model[Any], data: Any, given: dict[str, Any], options: Options) -> None:
     observation = model.inputs[0].name
-    if options is not DEFAULT_OPTIONS and options != Options(success=options.success):
+    if options is not DEFAULT_OPTIONS and any(
+        getattr(options, name) is not getattr(DEFAULT_OPTIONS, name) for name in OPTIONS - {"success"}
+    ):
         raise UsageError("options other than success= say how to read a table, but no table was given first")
     if data is not None:
         if observation in given:
