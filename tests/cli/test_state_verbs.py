@@ -171,3 +171,12 @@ def test_follow_equals_fit_over_many_blocks(monkeypatch):
     whole = answer("fit normal long.csv --by g")
     assert len(lines) > 3
     assert [row["sd"] for row in json.loads(lines[-1])["table"]] == pytest.approx([x["sd"] for x in whole["table"]])
+
+
+def test_follow_matches_labels_across_blocks(monkeypatch):
+    monkeypatch.setattr("exactbayes.cli.follow.PIECE", 9)
+    monkeypatch.setattr("exactbayes.cli.follow.PIECES", 1)
+    words, text = "fit bernoulli --by g --follow --format json", "y,g\n1,07\n1,7\n0,Oslo\n0,7\n0,7\n0,7\n1,OSLO\n"
+    assert "only in letter case" in run(words, input=text, status=1)
+    rows = json.loads(run(words, "--label-case", "merge", input=text).splitlines()[-1])["table"]
+    assert {row["group"]["g"]: row["n"] for row in rows} == {"07": 1, "7": 4, "Oslo": 2}

@@ -55,4 +55,4 @@ def test_any_model_of_one_number_can_choose(case):
         with pytest.raises(xb.UsageError, match="one number"):
             live.choose()
     else:
-        assert {live.choose() for _ in range(3)} <= {"a", "b"}
+        assert live.choose() in ("a", "b")

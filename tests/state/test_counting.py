@@ -155,3 +155,13 @@ def test_a_file_that_changes_during_the_read_is_not_counted(monkeypatch):
     monkeypatch.setattr(Files, "read", read_while_it_grows)
     with pytest.raises(xb.DataError, match="changed while it was being read"):
         COIN.update(written("a.csv", LOG), y="y")
+
+
+def test_labels_in_another_case_are_treated_as_in_one_file():
+    post = saved(COIN.update(written("a.csv", pd.DataFrame({"y": [1, 0], "g": ["B", "a"]})), by="g"))
+    written("b.csv", pd.DataFrame({"y": [1, 1, 0], "g": ["A", "A", "C"]}))
+    with pytest.raises(xb.DataError, match="only in letter case"):
+        post.update("b.csv")
+    assert post.update("b.csv", label_case="keep").groups == ["A", "B", "C", "a"]
+    merged = post.update("b.csv", label_case="merge")
+    assert (merged.groups, merged["a"].dist) == (["B", "C", "a"], xb.Beta(3, 2))

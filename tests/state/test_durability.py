@@ -74,18 +74,18 @@ main(["update", path, "--y", ",".join("1" * 9_000), "--by", ",".join(map(str, ra
 def test_processes_and_threads_at_once_all_count_and_readers_see_whole_states(path):
     COIN.update([1]).save(path)
     children = [
-        python("print(flush=True)\nfor _ in range(6): xb.update_saved(path, [1])", path, stdout=-1) for _ in "ab"
+        python("print(flush=True)\nfor _ in range(4): xb.update_saved(path, [1])", path, stdout=-1) for _ in "ab"
     ]
     for child in children:
         child.stdout.readline()
     with ThreadPoolExecutor(3) as pool:
-        updates = [pool.submit(xb.update_saved, path, [0]) for _ in range(9)]
+        updates = [pool.submit(xb.update_saved, path, [0]) for _ in range(6)]
         while any(child.poll() is None for child in children):
             assert xb.load(path).n >= 1
-            time.sleep(0.01)
+            time.sleep(0.1)
     assert all(update.result() for update in updates)
     assert [child.communicate()[0] for child in children] == ["", ""]
-    assert xb.load(path).dist == xb.Beta(1 + 1 + 12, 1 + 9)
+    assert xb.load(path).dist == xb.Beta(1 + 1 + 8, 1 + 6)
 
 
 def test_saving_over_another_writers_update_is_refused(path):

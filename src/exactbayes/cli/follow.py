@@ -32,6 +32,7 @@ from exactbayes.sources.files.formats import BOM, JSON
 from exactbayes.sources.files.paths import STANDARD_INPUT
 from exactbayes.sources.files.source import NoRowsError
 from exactbayes.sources.origins import Origin, part_read
+from exactbayes.statistics.labels import case_clash, label_text
 
 PIECE, PIECES = 1 << 16, 64  # at most their product in bytes waits, and as much again is at work
 LONGEST_LINE = 1 << 24
@@ -69,6 +70,7 @@ class Follower(Stream):
         self.keywords, self.scratch, self.digest = keywords, scratch, xxh3_128()
         self.header: bytes | None = None
         self.lines = self.size = 0
+        self.spellings: dict[str, str] = {}
 
     def take(self, block: bytes) -> bool:
         """Count a block of whole lines, and say whether there is a new answer."""
@@ -125,9 +127,16 @@ class Follower(Stream):
         super()._take(batch._replace(data=batch.data._replace(notes=notes)), targets, again)
 
     def _arm(self, label: Any) -> Arm:
-        if label not in self._by_label:
+        """Each new label is a new arm, unless it differs from an earlier one only in case."""
+        if not self._has_arms:
+            return super()._arm(label)
+        text, label_case = label_text(label), self.keywords.get("label_case")
+        first = text if label_case == "keep" else self.spellings.setdefault(text.casefold(), text)
+        if first != text and label_case is None:
+            raise case_clash(STANDARD_INPUT, first, text)
+        if first not in self._by_label:
             self.add_arm(label)
-        return super()._arm(label)
+        return super()._arm(first)
 
 
 def _blocks(stream: Any) -> Iterator[bytes]:

@@ -7,9 +7,11 @@ from collections.abc import Sequence
 import numpy as np
 
 from exactbayes.errors import DataError
+from exactbayes.numerics.elementwise import Array
 from exactbayes.sources import Reduction
 from exactbayes.sources.origins import united
 from exactbayes.statistics import Coded, Groups, Stats
+from exactbayes.statistics.labels import case_clash
 
 
 def merged(parts: Sequence[Reduction]) -> Reduction:
@@ -24,6 +26,27 @@ def merged(parts: Sequence[Reduction]) -> Reduction:
         notes=tuple(dict.fromkeys(note for part in parts for note in part.notes)),
         origins=united([part.origins for part in parts]),
     )
+
+
+def respelled(groups: Groups, known: Groups | None, label_case: str | None) -> Groups:
+    """A file's labels, treated as they would be had the earlier ones been in the same file."""
+    if known is None or label_case == "keep" or groups.each_row or len(groups.names) != len(known.names):
+        return groups
+    groups = _in_order(groups, known.names)
+    columns = zip(groups.names, groups.columns, known.columns, strict=True)
+    return Groups(groups.names, tuple(_respelled(*column, label_case) for column in columns))
+
+
+def _respelled(name: str, labels: Array, known: Array, label_case: str | None) -> Array:
+    if labels.dtype != object or known.dtype != object or np.array_equal(labels, known):
+        return labels
+    texts = dict.fromkeys(label for label in known.tolist() if type(label) is str)
+    new = [label for label in labels.tolist() if type(label) is str and label not in texts]
+    folded = {text.casefold(): text for text in texts} if new else {}
+    twins = {label: folded[label.casefold()] for label in new if label.casefold() in folded}
+    if twins and label_case is None:
+        raise case_clash(f"with the earlier data, column {name!r}", *next(iter(twins.items())))
+    return np.array([twins.get(label, label) for label in labels.tolist()], dtype=object) if twins else labels
 
 
 def _combined(parts: Sequence[Reduction]) -> tuple[Stats, Groups | None]:

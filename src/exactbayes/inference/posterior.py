@@ -13,7 +13,7 @@ from exactbayes.distributions.batch import checked, spelled
 from exactbayes.errors import DataError, UsageError
 from exactbayes.inference import cautions, reading, routes, summary
 from exactbayes.inference.forecast import forecast
-from exactbayes.inference.merging import merged
+from exactbayes.inference.merging import merged, respelled
 from exactbayes.numerics.caching import cached_property
 from exactbayes.numerics.elementwise import Array, Real, quiet, real
 from exactbayes.output import Result, Table
@@ -53,7 +53,10 @@ class Posterior(Result):
             by, each_row = keywords.pop("by", None) if by is None else by, keywords.pop("each_row", each_row)
             inputs = {name: value for name, value in keywords.items() if name != "by"} | inputs
         fresh = self.model.update(data, by=by, each_row=each_row, again=again, **inputs)
-        return _joined([self, fresh], [self.traced, fresh.data], again)
+        added = fresh.data
+        if added.origins and added.groups is not None:
+            added = added._replace(groups=respelled(added.groups, self.data.groups, inputs.get("label_case")))
+        return _joined([self, fresh], [self.traced, added], again)
 
     def _extended(self, post: Posterior) -> Posterior:
         """This kind of posterior, of the data in `post`, which include its own."""

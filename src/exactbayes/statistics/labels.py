@@ -99,6 +99,13 @@ def distinct_labels(name: str, labels: Any) -> tuple[Any, ...]:
     return plain
 
 
+def case_clash(column: str, one: str, other: str) -> DataError:
+    return DataError(
+        f"{column} has the labels {one!r} and {other!r}, which differ only in letter case; choose --label-case merge"
+        " or --label-case keep (label_case=)"
+    )
+
+
 def choices(wanted: str, known: Any, most: int = 30) -> str:
     """The end of a message about an unknown name: what there is, and the nearest."""
     names = [str(name) for name in known]

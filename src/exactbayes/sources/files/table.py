@@ -18,6 +18,7 @@ from exactbayes.sources.files.numerals import marks_of
 from exactbayes.sources.files.scan import Reading, Scan
 from exactbayes.sources.values import BadValueError
 from exactbayes.statistics import Factorized
+from exactbayes.statistics.labels import case_clash
 
 INTEGER = re.compile(r"0|-?[1-9][0-9]{0,18}")
 
@@ -62,10 +63,7 @@ class FileTable(Table):
         if self.options.label_case == "merge":
             return Factorized.of(merged, found.codes)
         at = int(np.argmax(merged != found.labels))
-        raise DataError(
-            f"{self.name}: column {column.name!r} has the labels {merged[at]!r} and {found.labels[at]!r}, which "
-            "differ only in letter case; choose --label-case merge or --label-case keep (label_case=)"
-        )
+        raise case_clash(f"{self.name}: column {column.name!r}", merged[at], found.labels[at])
 
     @property
     def name(self) -> str:
