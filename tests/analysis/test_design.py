@@ -312,6 +312,8 @@ def test_summaries_say_what_the_numbers_are():
         ({"best": "up"}, "'max'"),
         ({"threshold": None, "control": POISSON}, "one kind of data"),
         ({"model": xb.NormalModel()}, "sigma given"),
+        ({"model": xb.NormalModel(mu=0.5)}, "sigma given"),
+        ({"model": xb.ExponentialModel()}, "sigma given"),
         ({"model": xb.BinomialModel(prior=xb.Uniform(0, 0.25))}, "rules out"),
     ],
 )

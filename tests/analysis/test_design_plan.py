@@ -85,6 +85,7 @@ def test_the_size_for_a_width():
         ({"baseline": 0.2, "lift": -0.1, "best": "max"}, "no size gives"),
         ({"baseline": 0.2, "lift": 0.1, "margin": 0.05}, "no size gives"),
         ({"baseline": 0.2, "lift": 1e-7}, "needs more than"),
+        ({"baseline": 0.01, "difference": 0, "margin": -0.05}, "plus the margin"),
         ({"baseline": 0.9, "lift": 0.2}, "from 0 to 1"),
         ({"baseline": 0.2, "lift": 0.1, "power": 1}, "below 1"),
         ({"baseline": 0.2, "lift": 0.1, "looks": 2.5}, "whole number"),
@@ -108,6 +109,14 @@ def test_the_verb_prints_sizes_and_false_wins():
     assert [look["success"] for look in answer["by_look"]["table"]] == [10, 17, 24]
 
 
-def test_the_verb_refuses_an_unreachable_target_as_bad_usage():
-    run = CliRunner().invoke(main, "plan binomial --baseline 19% --lift 0")
-    assert run.exit_code == 2 and "no size gives" in run.output
+@pytest.mark.parametrize(
+    ("flags", "message"),
+    [
+        ("--lift 0", "no size gives"),
+        ("--lift 5% --looks 21,500", "one size or two"),
+        ("--lift 5% --prior empirical", "a plan has none"),
+    ],
+)
+def test_the_verb_refuses_bad_usage(flags, message):
+    run = CliRunner().invoke(main, f"plan binomial --baseline 19% {flags}")
+    assert run.exit_code == 2 and message in run.output

@@ -9,8 +9,9 @@ import click
 from exactbayes import analysis
 from exactbayes.cli.answers import deliver, level_flag, output_flags
 from exactbayes.cli.data import Flags, flag_name
-from exactbayes.cli.model_verb import model_verb
-from exactbayes.cli.values import NUMBER, items
+from exactbayes.cli.model_verb import LEARNED_PRIORS, model_verb
+from exactbayes.cli.values import NUMBER, items, may_be_one_number
+from exactbayes.errors import UsageError
 from exactbayes.inference import Model
 
 NUMBERS = {
@@ -57,6 +58,10 @@ def plan(model: Model[Any], flags: Flags) -> None:
       exactbayes plan binomial --threshold 30% --difference 15% --looks 20,40,60
       exactbayes plan normal --sigma 12 --width 2
     """
+    if flags["prior"] in LEARNED_PRIORS:
+        raise UsageError(f"--prior {flags['prior']} is learned from data, and a plan has none; state a prior")
+    if flags["looks"].count(",") == 1 and may_be_one_number([flags["looks"]]):
+        raise UsageError(f"--looks {flags['looks']} could be one size or two; use --n, or a space after the comma")
     looks = [NUMBER.convert(item, None, None) for item in items([flags["looks"]])]
     given = {name: flags[name] for name in (*NUMBERS, "level", "best") if flags[name] is not None}
     found = analysis.plan(model, looks=looks[0] if len(looks) == 1 else looks, **given)

@@ -9,7 +9,7 @@ from typing import Any, ClassVar
 import numpy as np
 
 from exactbayes.analysis.design.axes import Axis, CountAxis
-from exactbayes.distributions import Binomial, Distribution, Normal, Poisson
+from exactbayes.distributions import Beta, Binomial, Distribution, Gamma, Normal, Poisson
 from exactbayes.errors import ImproperError, UsageError
 from exactbayes.inference import Model, routes
 from exactbayes.inference.likelihood import row_stats
@@ -172,11 +172,11 @@ def arm_of(model: Any) -> Arm:
         raise UsageError(f"{model!r} is not a model; give one such as BinomialModel(prior=Beta(1, 1))")
     if model.prior.batch_shape:
         raise UsageError(f"a design takes one prior for an arm, not the array {model.prior!r}")
-    if not (model.is_joint or model.components):
+    if model.family in (Beta, Gamma, Normal):
         row = model.observation(0.5, *[1.0] * len(model.conditions))
         if isinstance(row, (Binomial, Poisson)) and len(model.conditions) == 1:
             return CountArm(model, model.prior)
-        if isinstance(row, Normal) and not model.conditions:
+        if isinstance(row, Normal) and model.family is Normal and not model.conditions:
             return MeanArm(MeasurementModel(), model.prior, row.sigma)
     raise UsageError(
         "a study can be planned for the bernoulli, binomial and poisson models, and for the normal model with"

@@ -72,10 +72,14 @@ def sizes(looks: Any, arm: Arm, arms: int) -> Array:
     return both
 
 
+def level(name: str, value: Any) -> Real:
+    rule = f"above 0 and below 1 by at least {SUREST:.0e}, such as 0.8 or 0.05"
+    return checked(name, value, rule, lambda p: (p >= SUREST) & (p <= 1 - SUREST))
+
+
 def levels(name: str, value: Any, looks: int) -> Array:
     """A probability for each look."""
-    rule = f"above 0 and below 1 by at least {SUREST:.0e}, such as 0.95"
-    given = checked(name, value, rule, lambda p: (p >= SUREST) & (p <= 1 - SUREST))
+    given = level(name, value)
     if np.shape(given) not in ((), (looks,)):
         raise UsageError(f"{name} has {np.size(given)} values; give one, or one for each of the {looks} looks")
     return np.broadcast_to(given, looks)

@@ -161,7 +161,10 @@ class Design(Result):
     def null(self, control: Real | None = None) -> Real:
         """The true value at which a success is a false win: the threshold, or the control's plus the margin."""
         self._require_control(control, "the control's true value")
-        return self.threshold if control is None else finite("control", control) + self.margin
+        if control is None:
+            return self.threshold
+        value = finite("control", control) + self.margin
+        return checks.parameter("the control's true value plus the margin", value, self._study.rule.treatment)
 
     def summary(self) -> Table:
         """The rule in words, and a row for each look. `outcomes(...).summary()` adds the probabilities."""

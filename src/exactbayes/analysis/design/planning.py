@@ -11,7 +11,7 @@ from exactbayes.analysis.design.arms import Arm, arm_of
 from exactbayes.analysis.design.results import Plan, WidthPlan
 from exactbayes.analysis.design.sizing import Sizing
 from exactbayes.analysis.design.width import plan_width
-from exactbayes.distributions.batch import checked, finite, fraction
+from exactbayes.distributions.batch import checked, finite
 from exactbayes.errors import UsageError
 from exactbayes.inference import Model
 
@@ -65,13 +65,13 @@ def plan(
     rule |= {"margin": margin, "futility": futility, "best": best}
     control = None if baseline is None else reference
     if false_wins is not None:
-        false_wins = checks.single("false_wins", fraction("false_wins", false_wins))
+        false_wins = checks.single("false_wins", checks.level("false_wins", false_wins))
     family = Sizing(model, arm, rule, value, control, 0.95 if prob is None else prob, false_wins)
     if np.ndim(looks) or n is not None:
         if power is not None or (np.ndim(looks) and n is not None):
             raise UsageError("power=, n= and a list of looks each set the size; give only one of them")
         return family.plan(family.design(looks if n is None else _equal_looks(arm, n, _count(looks))))
-    return family.least(checks.single("power", fraction("power", 0.8 if power is None else power)), _count(looks))
+    return family.least(checks.single("power", checks.level("power", 0.8 if power is None else power)), _count(looks))
 
 
 def _true_values(arm: Arm, baseline: Any, threshold: Any, lift: Any, difference: Any) -> tuple[float, float]:

@@ -107,7 +107,7 @@ class Crossing:
             score = np.clip(special.ndtri(self.rule.prob(self.x, possible, self.sizes)), -7.0, 7.0)
             return self.rule.sign * (score - goal) + (y - possible) / scale  # it carries on past the ends
 
-        tolerance = ROUGH if self.rule.treatment.is_whole else FINE * scale + np.spacing(np.abs(start))
+        tolerance = ROUGH / 20 if self.rule.treatment.is_whole else FINE * scale + np.spacing(np.abs(start))
         root = start + scale * solve(miss, np.zeros_like(start), tolerance=tolerance / scale, slope=1.0)
         return np.select([root < lower - tolerance, root > upper + tolerance], [-math.inf, math.inf], root)
 

@@ -93,8 +93,8 @@ def of_width(plan: WidthPlan) -> Table:
         Field("width", plan.width, "number", f"expected width of the {interval}"),
     ]
     words = (
-        f"If the {plan.model.parameters[0]} is {_truth(plan.truth)}, the {interval} after {plan.n_per_arm:,}"
-        f" {plan.model.worth_unit} is {number(plan.width)} wide on average. No smaller study is narrow enough."
+        f"If the true {plan.model.parameters[0]} is {_truth(plan.truth)}, the {interval} after {plan.n_per_arm:,}"
+        f" {plan.model.worth_unit} is {number(plan.width)} wide on average."
     )
     heading = [("Model", _model(plan.model)), ("Prior", prior_text(plan.model, None))]
     about = {"model": plan.model.name, "prior": repr(plan.model.prior), "level": plan.level}
@@ -105,8 +105,11 @@ def _plan_notes(plan: Plan) -> list[str]:
     notes, looks = [], len(plan.design.looks)
     if plan.target is not None:
         sizes = "size" + f" with {looks} equal looks" * (looks > 1)
-        tried = "" if plan.tried_from is None else f", of those from {plan.tried_from:,} up,"
-        notes.append(f"This is the least {sizes}{tried} that has a power of {level_text(plan.target)}.")
+        power = f"a power of {level_text(plan.target)}"
+        if plan.tried_from is None:
+            notes.append(f"This is the least {sizes} that has {power}.")
+        else:
+            notes.append(f"This {sizes} has {power}, and smaller ones, down to {plan.tried_from:,}, do not.")
         if plan.design._study.rule.treatment.is_whole:
             notes[-1] += " With counts, power rises in a sawtooth, so a slightly larger size can have less."
     if plan.false_wins > max(2 * (1 - np.min(plan.prob)), 0.05):
@@ -155,12 +158,14 @@ def _explained(design: Design, fields: Sequence[Field], words: str, notes: Seque
 
 
 def _model(model: Model[Any]) -> str:
-    return model.name + "".join(f", {name} {spelled(value)}" for name, value in model.settings.items())
+    return model.name + "".join(
+        f", {name} {spelled(value)}" for name, value in model.settings.items() if value is not None
+    )
 
 
 def _given(outcomes: Outcomes) -> str:
     control, treatment = map(_truth, outcomes.truths)
-    name = outcomes.design.model.parameters[0]
+    name = "true " + outcomes.design.model.parameters[0]
     if outcomes.design.control is None:
         return f"If the {name} is {treatment}"
     if control == treatment and isinstance(outcomes.truths.control, Atom):
