@@ -79,7 +79,7 @@ def _count_fit(term: CountFit, query: Query) -> Finish:
     counts = [query.column(count) for count in term.counts]
     size = query.column(sum(term.counts) if term.exposure is None else term.exposure)
     whole = all(isinstance(count, nw.Expr) or count % 1 == 0 for count in term.counts)  # a constant may not be
-    peak = sum(_log_poisson_peak(count, whole) for count in counts)
+    peak: Any = sum(_log_poisson_peak(count, whole) for count in counts)
     peak -= _log_poisson_peak(size, whole) if term.exposure is None else 0.0
     totals = [query.sum(x) for x in (size, nw.when(size > 0).then(1.0), peak)]
     finishes = [_misfit(count, size, query) for count in counts]
