@@ -16,7 +16,7 @@ from scipy import stats
 
 import exactbayes as xb
 
-GROUPS, GROUPED_ROWS, MANY_ROWS = 100_000, 1_000_000, 10_000_000
+GROUPS, ROWS_EACH, MANY_ROWS = 100_000, 10, 10_000_000
 BETA, GAMMA, INVERSE_GAMMA = xb.Beta(2, 3), xb.Gamma(3, rate=2), xb.InverseGamma(3, scale=2)
 NORMAL, JOINT = xb.Normal(1, 2), xb.NormalInverseGamma(0, 1, 3, 2)
 THEIR_BETA = theirs.Beta(2.0, 3.0)  # with integer shapes, SciPy's standard deviation overflows
@@ -33,6 +33,7 @@ class Entry:
     update: Callable | None = None
     arguments: dict = field(default_factory=dict)
     frozen: Callable = lambda posterior: posterior.dist
+    groups: int = GROUPS  # fewer where each group takes a quadrature of its own
 
     def ours(self, rows, by=None):
         post = self.model.update(**rows, by=by)
@@ -121,13 +122,13 @@ ENTRIES = [
           measurement_inputs, models.normal_known_variance, {"var": 1, "prior": theirs.Normal(1, 2)}),
     Entry("log-normal", xb.LogNormalModel(prior=JOINT), sizes,
           helpers.log_normal_inputs, models.log_normal, {"prior": THEIR_JOINT}, student),
-    Entry("hypergeometric", xb.HypergeometricModel(10**9), trials),  # the peer's ignores the sample size
+    Entry("hypergeometric", xb.HypergeometricModel(10**9), trials, groups=10),  # the peer's ignores the sample size
     Entry("von mises, kappa known", xb.VonMisesModel(kappa=3), angles),
-    Entry("von mises, mu known", xb.VonMisesModel(mu=1), angles),
-    Entry("von mises", xb.VonMisesModel(), angles),
-    Entry("gamma, rate known", xb.GammaModel(rate=1), sizes),
-    Entry("gamma", xb.GammaModel(), sizes),
-    Entry("beta", xb.BetaModel(), lambda rng, n: {"y": rng.beta(3, 5, n)}),
+    Entry("von mises, mu known", xb.VonMisesModel(mu=1), angles, groups=1_000),
+    Entry("von mises", xb.VonMisesModel(), angles, groups=10),
+    Entry("gamma, rate known", xb.GammaModel(rate=1), sizes, groups=1_000),
+    Entry("gamma", xb.GammaModel(), sizes, groups=1_000),
+    Entry("beta", xb.BetaModel(), lambda rng, n: {"y": rng.beta(3, 5, n)}, groups=10),
 ]
 # fmt: on
 
@@ -150,6 +151,5 @@ def races():
         yield race(entry, f"{MANY_ROWS:,} rows", rows)
         if entry.helper:
             yield race(entry, f"{MANY_ROWS:,} rows", rows, bare=True)
-        groups = GROUPS if entry.helper or isinstance(entry.model.prior, xb.VonMises) else 100  # a quadrature each
-        by = rng.permutation(groups * GROUPED_ROWS // GROUPS) % groups
-        yield race(entry, f"{groups:,} groups", entry.draw(rng, len(by)), by)
+        by = rng.permutation(entry.groups * ROWS_EACH) % entry.groups
+        yield race(entry, f"{entry.groups:,} groups", entry.draw(rng, len(by)), by)

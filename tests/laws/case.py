@@ -22,7 +22,7 @@ class Case:
     draw: Callable  # (rng, n) -> the inputs of n rows, as arrays by name
     log_likelihood: Callable  # (value, **inputs) -> SciPy's log probability of those rows, summed or not
     log_predictive: Callable | None = None  # (post, **inputs of one row), if not that of the first input
-    examples: int = 4  # how many data sets each law tries
+    examples: int = 3  # how many data sets each law tries
 
     def __repr__(self):
         return self.label

@@ -10,7 +10,7 @@ import polars as pl
 import pyarrow as pa
 import pytest
 from click.testing import CliRunner
-from laws.case import assert_same, for_cases
+from laws.case import for_cases
 
 import exactbayes as xb
 from exactbayes.cli.data import flag_name
@@ -78,7 +78,8 @@ def test_saving_and_pickling_lose_nothing(case, by, tmp_path):
         assert (again.model, again.groups) == (post.model, post.groups)
         np.testing.assert_equal(again.stats.leaves(), post.stats.leaves())
     more = case.rows(1, len(LABELS))
-    assert_same(xb.load(tmp_path / "state.parquet").update(**more, by=by), post.update(**more, by=by))
+    resumed = xb.load(tmp_path / "state.parquet").update(**more, by=by)
+    assert_same_likelihood(case, resumed, post.update(**more, by=by))
 
 
 @for_cases()

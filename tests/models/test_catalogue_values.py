@@ -76,6 +76,8 @@ def test_successive_draws_by_enumeration(prior):
 def test_a_census_leaves_no_doubt_and_nothing_to_draw():
     post = xb.HypergeometricModel(10).update(successes=[3, 1], trials=[6, 4])
     assert (post.mean(), post.std(), post.interval()) == (4, 0, (4, 4))
+    assert post.log_likelihood(4.5) == -math.inf
+    assert xb.HypergeometricModel(30).update(successes=3, trials=8).notes == []
     with pytest.raises(xb.UsageError, match="0 that are left"):
         post.predictive(trials=1)
     with pytest.raises(xb.DataError, match="draw 11 in all"):
@@ -116,6 +118,22 @@ def test_a_direction_keeps_its_prior_and_crosses_pi():
     assert post.interval() == approx(stats.vonmises.interval(0.95, abs(total), post.dist.mu), rel=1e-9)
     flat = xb.VonMisesModel(kappa=2, prior=xb.Uniform(0, math.tau)).update([-1.0, -1.2], weights=5e8)
     assert flat.mean() == digits(math.tau - 1.1)
+
+
+@pytest.mark.parametrize("kappa", [50, None])
+def test_the_parts_of_a_mixture_agree_across_pi(kappa):
+    prior = xb.VonMises(3, 5) if kappa else xb.Independent(mu=xb.VonMises(3, 5))
+    lower, upper = xb.VonMisesModel(kappa, prior=prior).robust().update([3.1, 3.2, 3.3], weights=5).interval()
+    assert 3.1 < lower < upper < 3.3
+
+
+def test_an_infinite_posterior_mean_is_no_conflict_with_the_prior():
+    assert xb.NormalModel(mu=0, prior=xb.InverseGamma(0.1, scale=0.1)).update([1.0]).notes == []
+
+
+def test_a_sure_success_predicts_no_failure():
+    post = xb.GeometricModel(prior=xb.Discrete({1: 0.5, 0.5: 0.5})).update([1, 1])
+    assert post.predictive().pmf(1) == digits(0.9)
 
 
 def grid(lower, upper, size=140):

@@ -7,6 +7,7 @@ from typing import Any, ClassVar
 
 import numpy as np
 
+from exactbayes.distributions import searches
 from exactbayes.distributions.base import Distribution
 from exactbayes.distributions.batch import checked, positive, probability, whole
 from exactbayes.distributions.beta import Beta
@@ -171,6 +172,12 @@ class BetaBinomial(Counts):
         return log_expectation(
             self._chance, lambda p, order: order._log_tail(p, not upper), order, near=order._landmarks()
         )
+
+    def _quantile(self, p: Real, upper: bool) -> Real:
+        """Each long tail is an integral, so start from the Beta with the same mean and variance."""
+        kept = np.maximum(self.trials - 1, 1.0) / (self.a + self.b + self.trials)
+        start = self.trials * Beta.unchecked(a=self.a * kept, b=self.b * kept)._quantile(p, upper)
+        return searches.whole_quantile(self, p, upper, np.nan_to_num(start), 1.0)
 
     def _mean(self) -> Real:
         return self.trials * self._chance._mean()

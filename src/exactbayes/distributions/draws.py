@@ -71,7 +71,7 @@ class BetaNegativeBinomial(Counts):
 
 
 def failures_before(successes: Real, chance: Real) -> NegativeBinomial:
-    return NegativeBinomial.unchecked(shape=successes, rate=divide(chance, 1 - chance))
+    return NegativeBinomial.unchecked(shape=successes, rate=real(chance / np.maximum(1 - chance, 1e-300)))
 
 
 class Hypergeometric(Counts):

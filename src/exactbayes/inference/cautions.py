@@ -64,7 +64,7 @@ def _conflicts(post: Posterior, limit: float) -> Any:
     Each is scored where they meet, at the posterior mean. For Normals this is the predictive's own score. A
     prior's score needs both a low density and a small tail area, so that a flat prior conflicts with nothing.
     """
-    model, prior, meeting = post.model, post.model.estimate(post.prior), post.estimate._mean()
+    model, prior, meeting = post.model, post.model.estimate(post.prior), _meeting(post.estimate)
     if model.is_joint:
         centre, width = model.peak(post.stats)
         misfit = np.nan_to_num(np.square((meeting - centre) / width), posinf=0.0)
@@ -75,9 +75,16 @@ def _conflicts(post: Posterior, limit: float) -> Any:
     return misfit + _score(prior, meeting, np.sqrt(np.maximum(limit**2 - misfit, 0.0))) ** 2 > limit**2
 
 
+def _meeting(dist: Distribution) -> Real:
+    """The mean, made a value that the parameter can take: the median where it is infinite."""
+    mean = dist._mean()
+    centre = dist._patch(mean, np.isinf(mean), lambda part, _: part._quantile(0.5, False), 0.0)
+    return np.round(centre) if dist.is_whole else centre
+
+
 def _score(prior: Distribution, x: Real, matters: Real) -> Real:
     """How many standard deviations out in the prior x lies, exactly only where that may exceed `matters`."""
-    height, x = (prior._logpmf, np.round(x)) if prior.is_whole else (prior._logpdf, x)
+    height = prior._logpmf if prior.is_whole else prior._logpdf
     by_density = np.sqrt(np.fmax(2 * (height(prior._quantile(0.5, False)) - height(x)), 0.0))
 
     def by_tail(part: Distribution, x: Real) -> Real:

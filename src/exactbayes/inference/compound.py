@@ -44,7 +44,7 @@ class Compound(Distribution):
         return self._typical.is_whole
 
     @cached_property
-    def support(self) -> Range:  # type: ignore[override]
+    def support(self) -> Range:
         one, other = (self._given(end, *self.conditions).support for end in self.dist.support)
         return Range(real(np.fmin(one.lower, other.lower)), real(np.fmax(one.upper, other.upper)))
 

@@ -116,7 +116,7 @@ class Model(Generic[P]):
     def prior_at(self, mean: Real, *, worth: Real | None = None, sd: Real | None = None) -> P:
         """The conjugate prior with this mean, and either this worth in the model's own units or this sd."""
         if (from_mean := getattr(self.family, "from_mean", None)) is None:
-            raise UsageError(f"a mean does not settle the {self.name} model's prior; give a {self.family.__name__}")
+            raise UsageError(f"a mean does not settle the {self.name} model's prior; give the distribution itself")
         prior = from_mean(mean, worth=worth, sd=sd)
         return prior if worth is None else from_mean(mean, worth=worth * (worth / self.conjugate_worth(prior)))
 

@@ -36,7 +36,7 @@ def prior_worth(model: Model[Any], method: str) -> Real:
     if isinstance(prior, model.family):
         return model.conjugate_worth(prior)
     if model.is_joint or not hasattr(model.family, "from_mean"):
-        raise UsageError(f"the {model.name} model knows the worth of one {model.family.__name__} only")
+        raise UsageError(f"the {model.name} model knows the worth of a conjugate prior only, and not of {prior!r}")
     if method == "moment":
         return _by_moments(model, prior)
     try:

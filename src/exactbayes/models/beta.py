@@ -80,8 +80,8 @@ class BetaModel(PairModel):
         first, second = _tilts(fit)
         return fit.n * (peaks + fit.a * first + fit.b * second) - stats.logs - stats.rest_logs
 
-    def kernel(self, first: Real, second: Real, fit: _Fit) -> Real:
-        return _kernel(first, second, fit)
+    def kernel(self, pair: list[Real], fit: _Fit) -> Real:
+        return _kernel(pair[0], pair[1], fit)
 
     def peak(self, stats: Stats) -> Mark:
         fit = self.fit(stats)

@@ -119,8 +119,8 @@ class _NeitherKnown(GammaModel, PairModel):
         fit = self.fit(stats)
         return fit.n * (log_gamma_peak(fit.shape) - fit.shape * fit.gap) - stats.logs
 
-    def kernel(self, first: Real, second: Real, fit: _Fit) -> Real:
-        return _kernel(first, log(second), fit)
+    def kernel(self, pair: list[Real], fit: _Fit) -> Real:
+        return _kernel(pair[0], log(pair[1]), fit)
 
     def peak(self, stats: Stats) -> Mark:
         return _peaks(self.fit(stats))[0]

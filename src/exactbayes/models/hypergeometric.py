@@ -69,7 +69,7 @@ class HypergeometricModel(Model[Any]):
 
     def log_kernel(self, value: Real, stats: Stats) -> Real:
         drawn = Hypergeometric.unchecked(population=self.population, successes=value, trials=self._drawn(stats))
-        is_possible = (value >= stats.successes) & (self.population - value >= stats.failures)
+        is_possible = (value >= stats.successes) & (self.population - value >= stats.failures) & (value % 1 == 0)
         kernel = drawn._log_mass(stats.successes) - log_multinomial_peak((stats.successes, stats.failures))
         return where(is_possible, kernel, -math.inf)
 
@@ -81,8 +81,8 @@ class HypergeometricModel(Model[Any]):
     def conjugate_evidence(self, prior: BetaBinomial, stats: Stats) -> Real:
         return log_dirichlet_evidence((prior.a, prior.b), (stats.successes, stats.failures))
 
-    def conjugate_worth(self, prior: BetaBinomial) -> Real:
-        return prior.a + prior.b
+    def conjugate_worth(self, prior: Counts) -> Real:
+        return _unseen(prior).a + _unseen(prior).b
 
     def context(self, stats: Stats) -> dict[str, Any]:
         return {"found": stats.successes, "drawn": self._drawn(stats)}
@@ -94,8 +94,7 @@ class HypergeometricModel(Model[Any]):
 
     def conjugate_predictive(self, dist: Any, trials: Real, found: Real = 0.0, drawn: Real = 0.0) -> BetaBinomial:
         self._left(drawn, trials)
-        unseen = dist.dist if isinstance(dist, Shifted) else dist
-        return BetaBinomial.unchecked(trials=trials, a=unseen.a, b=unseen.b)
+        return BetaBinomial.unchecked(trials=trials, a=_unseen(dist).a, b=_unseen(dist).b)
 
     def _left(self, drawn: Real, trials: Real) -> Real:
         left = self.population - drawn
@@ -112,3 +111,8 @@ class HypergeometricModel(Model[Any]):
         if some(stats.successes % 1 + stats.failures % 1 > 0):
             raise DataError("the hypergeometric model counts whole members of a population, so weights must be whole")
         return drawn
+
+
+def _unseen(dist: Any) -> Any:
+    """The beta-binomial of the successes that are yet to be drawn."""
+    return dist.dist if isinstance(dist, Shifted) else dist

@@ -5,7 +5,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from exactbayes.distributions import Distribution, Independent, Uniform, VonMises, VonMisesSum
+from exactbayes.distributions import Distribution, Independent, Mixture, Uniform, VonMises, VonMisesSum
 from exactbayes.distributions.batch import finite, positive
 from exactbayes.distributions.gamma import HALF_LINE
 from exactbayes.distributions.product import Product
@@ -14,7 +14,7 @@ from exactbayes.errors import UsageError
 from exactbayes.inference import Constant, Model
 from exactbayes.models.families.pair import Averaged, Mark, Pair, PairModel, log_section
 from exactbayes.models.families.shape import VAGUE, ShapeModel
-from exactbayes.numerics.elementwise import Real, divide, real, share, sqrt
+from exactbayes.numerics.elementwise import Real, divide, real, share, sqrt, where
 from exactbayes.numerics.points import LINE, Points, Range
 from exactbayes.numerics.shapes import angle_gap, change, with_gap
 from exactbayes.statistics import REAL, Column, Input, Math, Stats, Sum, Terms
@@ -52,6 +52,13 @@ class VonMisesModel(Model[Any]):
     def terms(self, xp: Math, y: Column) -> Terms:
         return {"n": Sum(1.0), "cosines": Sum(xp.cos(y)), "sines": Sum(xp.sin(y))}
 
+    def _aligned(self, dist: VonMises, direction: Real, length: Real) -> VonMises:
+        """Under a mixture prior, every part's posterior is put on the same turn: that of the data."""
+        if not isinstance(before := self.estimate(self.prior), Mixture):
+            return dist
+        seen = _nearest(direction, before.components[0].median())
+        return VonMises.unchecked(mu=where(length > 0, _nearest(dist.mu, seen), dist.mu), kappa=dist.kappa)
+
 
 class _KappaKnown(VonMisesModel):
     family = VonMises
@@ -86,7 +93,7 @@ class _KappaKnown(VonMisesModel):
 
     def conjugate_update(self, prior: VonMises, stats: Stats) -> VonMises:
         pull = self._pull(stats)
-        return prior.pulled(pull.mu, pull.kappa)
+        return self._aligned(prior.pulled(pull.mu, pull.kappa), pull.mu, pull.kappa)
 
     def conjugate_evidence(self, prior: VonMises, stats: Stats) -> Real:
         pull = self._pull(stats)
@@ -150,14 +157,13 @@ class _NeitherKnown(VonMisesModel, PairModel):
         fit = self.fit(stats)
         return fit.n * (log_peak(fit.kappa) - fit.kappa * fit.gap)
 
-    def kernel(self, first: Real, second: Real, fit: _Fit) -> Real:
-        return _kernel(second, first, fit)
+    def kernel(self, pair: list[Real], fit: _Fit) -> Real:
+        return _kernel(pair[1], pair[0], fit)
 
     def peak(self, stats: Stats) -> Mark:
         """At the copy of the direction nearest the prior's, so that a whole turn is no conflict between them."""
         fit, before = self.fit(stats), self.estimate(self.prior).mean()
-        nearest = fit.direction + math.tau * np.round((before - fit.direction) / math.tau)
-        return nearest, divide(1.0, sqrt(fit.kappa * fit.length))
+        return _nearest(fit.direction, before), divide(1.0, sqrt(fit.kappa * fit.length))
 
     def inner(self, outer: Real, prior: Independent, fit: _Fit) -> VonMises:
         return _mu_given(outer, prior, fit)
@@ -165,11 +171,15 @@ class _NeitherKnown(VonMisesModel, PairModel):
     def marginal(self, name: str, dist: Pair) -> Product:
         if name == "kappa":
             return dist.times(dist.prior.marginal(name), _over_directions, _kappa_peak(dist.fit.gap, dist.fit.n))
-        typical = _typical_direction(dist)
+        typical = self._typical_direction(dist)
         return dist.times(Uniform(*typical.support), _over_kappas, typical._landmarks()[0])
 
+    def _typical_direction(self, dist: Pair) -> VonMises:
+        typical = _mu_given(dist.outer._quantile(0.5, False), dist.prior, dist.fit)
+        return self._aligned(typical, dist.fit.direction, dist.fit.length)
+
     def predictive_of(self, dist: Pair) -> Distribution:
-        within = _typical_direction(dist).support
+        within = self._typical_direction(dist).support
         density = Averaged.unchecked(
             given=_next_angle, dist=dist.outer, conditions=(dist.prior, dist.fit), limits=within
         )
@@ -203,8 +213,9 @@ def _mu_given(kappa: Real, prior: Any, fit: _Fit) -> VonMises:
     return prior.marginal("mu").pulled(fit.direction, kappa * fit.length)
 
 
-def _typical_direction(dist: Pair) -> VonMises:
-    return _mu_given(dist.outer._quantile(0.5, False), dist.prior, dist.fit)
+def _nearest(angle: Real, target: Real) -> Real:
+    """The same direction, within half a turn of the target."""
+    return real(angle + math.tau * np.round((target - angle) / math.tau))
 
 
 def _over_directions(kappa: Real, prior: Any, fit: _Fit) -> Real:

@@ -222,7 +222,7 @@ def population_of(post: Posterior) -> Population:
     pool = Pool.of(post)
     if (kind := FAMILIES.get(pool.model.family)) is None:
         raise UsageError(
-            f"the {pool.model.name} model's prior, a {pool.model.family.__name__}, cannot be learned from groups; those"
+            f"the {pool.model.name} model's prior cannot be learned from groups; those"
             f" that can are {', '.join(family.__name__ for family in FAMILIES)}"
         )
     return kind(pool)

@@ -49,7 +49,7 @@ class PairModel(Model[Named]):
     def fit(self, stats: Stats) -> Any:
         raise NotImplementedError
 
-    def kernel(self, first: Real, second: Real, fit: Any) -> Real:
+    def kernel(self, pair: list[Real], fit: Any) -> Real:
         raise NotImplementedError
 
     def marginal(self, name: str, dist: Pair) -> Product:
@@ -83,7 +83,7 @@ class PairModel(Model[Named]):
         return priors.confined(part, within, f"the {self.name} model's {name}")
 
     def log_kernel(self, value: Any, stats: Stats) -> Real:
-        return self.kernel(*self.checked_pair(value), self.fit(stats))
+        return self.kernel(self.checked_pair(value), self.fit(stats))
 
     def checked_pair(self, value: Any) -> list[Real]:
         if not hasattr(value, "__len__") or len(value) != 2:
@@ -149,8 +149,8 @@ class Pair(Named):
     def logpdf(self, value: Any) -> Real:
         """The joint log density at a pair."""
         pair = self.model.checked_pair(value)
-        heights = (part._inside(part._logpdf, np.float64(x)) for part, x in zip(self.prior.parts, pair, strict=True))
-        return self._masked(sum(heights) + self.model.kernel(*pair, self.fit) - self.log_area)
+        heights = (part._inside(part._logpdf, np.asarray(x)) for part, x in zip(self.prior.parts, pair, strict=True))
+        return self._masked(sum(heights) + self.model.kernel(pair, self.fit) - self.log_area)
 
     def times(
         self, prior: Distribution, section: Callable[..., Real], peak: Mark, kind: type[Curve] = Curve
@@ -190,7 +190,7 @@ class Averaged(Compound):
         return f"data averaged over {self.dist!r}"
 
     @property
-    def support(self) -> Range:  # type: ignore[override]
+    def support(self) -> Range:
         return self.limits
 
     def _given(self, value: Real, *conditions: Any) -> Distribution:
