@@ -5,7 +5,9 @@ from __future__ import annotations
 import os
 import threading
 from collections.abc import Callable
-from typing import TypeVar
+from contextlib import AbstractContextManager
+from functools import cache
+from typing import Any, TypeVar
 
 import numpy as np
 
@@ -40,3 +42,15 @@ def blockwise(function: Callable[..., Real], *arguments: Real, block: int = 16_3
     parts = in_blocks(lambda part: function(*(x[part] if np.ndim(x) else x for x in flat)), together.size, block)
     joined = np.concatenate(parts, axis=-1)
     return joined.reshape(joined.shape[:-1] + together.shape)
+
+
+def small_products() -> AbstractContextManager[Any]:
+    """Keep BLAS to one thread. On a busy machine its threads wait for each other far longer than they work."""
+    return _thread_pools().limit(limits=1, user_api="blas")
+
+
+@cache
+def _thread_pools() -> Any:
+    from threadpoolctl import ThreadpoolController
+
+    return ThreadpoolController()

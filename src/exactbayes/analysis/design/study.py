@@ -19,6 +19,7 @@ from exactbayes.distributions import Distribution
 from exactbayes.distributions.mixture import Atom
 from exactbayes.errors import AccuracyError, UsageError
 from exactbayes.numerics.elementwise import Array, Real, quiet
+from exactbayes.numerics.parallel import small_products
 
 TRUTH_TAIL = 1e-13  # of a distribution of true values, left out on each side
 MOST_POINTS = 3e6  # of the control's data, over all the looks
@@ -70,17 +71,19 @@ class Study:
             parts = np.concatenate([self.endings(truths.take(half)) for half in halves], axis=1)
             return parts[:, np.argsort(np.concatenate(halves))]
         found = np.zeros((2, truths.cases, len(self.prob)))
-        if len(self.prob) == 1:
-            found[0] = self._lone_success(truths, *axes)
-        else:
-            self._carry(found, truths, ends.mean(axis=1), *axes)
+        with small_products():
+            if len(self.prob) == 1:
+                found[0] = self._lone_success(truths, *axes)
+            else:
+                self._carry(found, truths, ends.mean(axis=1), *axes)
         return found.clip(0.0, 1.0)
 
     @quiet
     def resized_success(self, sizes: Array, truths: Truths) -> Array:
         """The probability of success with one look and equal arms, at each of many sizes."""
         many = Study(self.rule, np.array([sizes, sizes]), np.full(len(sizes), self.prob[-1]))
-        return many._lone_success(truths, *many._axes(truths.ends(), many.sizes))
+        with small_products():
+            return many._lone_success(truths, *many._axes(truths.ends(), many.sizes))
 
     def boundary(self, x: Array, look: Array, futile: bool = False) -> Array:
         """The treatment's data nearest the middle that stop the study, given the control's: NaN if none do."""
