@@ -90,6 +90,7 @@ def test_groups_are_compared_and_drawn_jointly(pooled):
     [
         (xb.Cauchy(0, 5), lambda tau: 1 / (25 + tau**2), math.inf),
         ("Gamma(1, rate=0.2)", lambda tau: math.exp(-tau / 5), math.inf),
+        (xb.Gamma(0.5, rate=0.2), lambda tau: math.exp(-tau / 5) / math.sqrt(tau), math.inf),
         (xb.Uniform(0, 7), lambda tau: 1.0, 7),
         (stats.lognorm(0.5, scale=4), stats.lognorm(0.5, scale=4).pdf, math.inf),
     ],
@@ -97,6 +98,24 @@ def test_groups_are_compared_and_drawn_jointly(pooled):
 def test_a_hyperprior_of_ones_own(spread, density, upper):
     expected = over_spread(lambda *at: first_school(*at)[0], 8, density, upper)
     assert xb.hierarchical(schools(), spread=spread).mean()[0] == pytest.approx(expected, rel=1e-9)
+
+
+@pytest.mark.parametrize(("loc", "scale"), [(0, 5), (60, 1)])
+def test_a_heavy_hyperprior_on_the_mean(loc, scale):
+    """Given tau, the mean's Normal likelihood and its Cauchy prior integrate to a Voigt profile."""
+
+    def weight(tau, centre, variance):
+        return special.voigt_profile(centre - loc, math.sqrt(variance), scale)
+
+    expected = over_spread(lambda *at: at[0] * weight(*at)) / over_spread(weight)
+    found = xb.hierarchical(schools(), mean=xb.Cauchy(loc, scale))
+    assert found.spread.mean() == pytest.approx(expected, rel=1e-9)
+    assert found.new_group().members.sigma @ found.new_group().weights == pytest.approx(expected, rel=1e-9)
+
+
+def test_narrow_hyperpriors_amount_to_one_prior():
+    found = xb.hierarchical(schools(), mean=xb.Normal(0, 1e-3), spread=xb.Normal(50, 1e-3))
+    assert found.mean() == pytest.approx(schools().with_prior(xb.Normal(0, 50)).mean(), rel=1e-8)
 
 
 def test_the_evidence_needs_a_proper_hyperprior(pooled):
@@ -183,10 +202,11 @@ def test_intervals_cover_the_truth_with_few_groups():
     assert np.mean(covered) == pytest.approx(0.95, abs=0.035)
 
 
-def test_it_pickles_and_explains_itself(pooled, tmp_path):
+def test_it_pickles_saves_and_explains_itself(pooled, tmp_path):
     assert pickle.loads(pickle.dumps(pooled)).mean() == pytest.approx(pooled.mean(), rel=1e-15)
     assert pickle.loads(pickle.dumps(pooled.dist)).median() == pytest.approx(pooled.median(), rel=1e-15)
     assert pooled.summary().about["prior"] == "hierarchical, with mean ~ flat and spread ~ flat"
     assert pooled.hyperparameters()["mean"] == pytest.approx([7.93237502, 6.57548335, 7.93237502])
-    with pytest.raises(xb.UsageError, match="cannot be saved"):
-        pooled.save(tmp_path / "state.parquet")
+    own = xb.hierarchical(schools(), spread=xb.Cauchy(0, 5))
+    own.save(tmp_path / "state.parquet")
+    assert xb.load(tmp_path / "state.parquet").mean() == pytest.approx(own.mean(), rel=1e-15)

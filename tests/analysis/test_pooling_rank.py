@@ -14,14 +14,6 @@ SUCCESSES, TRIALS = np.array([1, 80, 9, 48, 0, 48]), np.array([1, 100, 80, 90, 0
 POST = xb.BinomialModel().update(successes=SUCCESSES, trials=TRIALS, by=list("ABCDEF"))
 
 
-def pairwise_ranks(dists):
-    """Of frozen SciPy distributions. A group ties with itself."""
-    return [
-        0.5 + integrate.quad(lambda p, own=own: sum(x.sf(own.ppf(p)) for x in dists), 0, 1, epsabs=1e-10)[0]
-        for own in dists
-    ]
-
-
 def test_expected_ranks_are_exact_over_widths_of_every_size():
     rng = np.random.default_rng(0)
     errors = 10 ** rng.uniform(-6, 2, 400)
@@ -52,7 +44,9 @@ def test_unknown_variances_are_ranked_by_their_means():
     rng, by = np.random.default_rng(0), np.repeat(np.arange(3), 4)
     ranking = xb.rank(xb.NormalModel().update(rng.normal(by, 1 + by), by=by))
     t = ranking.post.estimate
-    assert ranking.expected_rank == pytest.approx(pairwise_ranks(list(map(stats.t, t.df, t.loc, t.scale))), rel=1e-7)
+    frozen = stats.t(t.df, t.loc, t.scale)
+    above = integrate.quad_vec(lambda x: frozen.pdf(x) * frozen.sf(x).sum(), -np.inf, np.inf, epsabs=1e-10)[0]
+    assert ranking.expected_rank == pytest.approx(0.5 + above, rel=1e-9)
 
 
 def test_each_category_is_ranked_apart():

@@ -269,7 +269,8 @@ def _joined(parts: Sequence[Posterior], data: Sequence[Reduction], again: bool) 
     if not again:
         require_distinct([part.origins for part in data])
     last_read = next((part.reading for part in reversed(parts) if part.reading), reading.NO_COLUMNS)
-    return parts[0]._extended(Posterior(model, merged(data), last_read))
+    lead = next((part for part in parts if part.prior is not part.model.prior), parts[0])  # one that learns its prior
+    return lead._extended(Posterior(model, merged(data), last_read))
 
 
 def log_bayes_factor(one: Posterior, other: Posterior) -> Real:

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from exactbayes.distributions import Distribution, Mixture
+from exactbayes.distributions import Average, Distribution, Mixture
 from exactbayes.distributions.batch import spelled
 from exactbayes.distributions.mixture import Atom
 from exactbayes.errors import ExactBayesError, UsageError
@@ -150,8 +150,9 @@ def prior_text(model: Model[Any], worth: float | None) -> str:
 
 def _worth(model: Model[Any]) -> float | None:
     """None where the prior has no one worth."""
+    method = "moment" if isinstance(model.prior, Average) else "elir"  # its widest members leave that undefined
     try:
-        worth: Real = math.nan if model.prior.batch_shape else model.prior_worth()
+        worth: Real = math.nan if model.prior.batch_shape else model.prior_worth(method)
     except ExactBayesError:
         return None
     return float(worth) if not np.ndim(worth) and math.isfinite(worth) else None

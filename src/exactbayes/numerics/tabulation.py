@@ -24,7 +24,7 @@ class Tabulation:
         apart = Grid.__new__(Grid)
         apart.rule = grid.rule
         apart.values, apart.masses = (np.swapaxes(x[..., curves, :, :], -3, -1) for x in (grid.values, grid.masses))
-        columns = (np.broadcast_to(x, (len(x), len(curves))) for x in panels[1:])  # type: ignore[arg-type]
+        columns = (np.broadcast_to(x, (len(x), len(curves))) for x in panels[1:])
         return Tabulation(Panels(panels.within, *columns), apart)
 
     def tails(self, x: Array) -> tuple[Array, Array]:

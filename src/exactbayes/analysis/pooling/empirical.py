@@ -26,7 +26,7 @@ def empirical_bayes(post: Posterior) -> EmpiricalBayes:
     >>> from exactbayes import BinomialModel
     >>> post = BinomialModel().update(successes=[1, 30, 9, 48], trials=[1, 100, 80, 90], each_row=True)
     >>> empirical_bayes(post).mean().round(3)
-    array([0.475, 0.304, 0.13 , 0.525])
+    array([0.429, 0.303, 0.131, 0.52 ])
     """
     population = population_of(post)
     prior, weak = best_prior(population)
@@ -47,7 +47,7 @@ class EmpiricalBayes(Posterior):
     @cached_property
     def notes(self) -> list[str]:
         groups = int(np.count_nonzero(self.model.size(self.stats)))
-        how = f"The prior was fitted to the {groups:,} {'groups' if groups != 1 else 'group'} with data by empirical Bayes"
+        how = f"The prior was fitted to {groups:,} group{'s' * (groups != 1)} with data by empirical Bayes"
         if self.weak_hyperprior is None:
             how += ": it is the one that makes their data most probable."
         else:
@@ -56,7 +56,7 @@ class EmpiricalBayes(Posterior):
                 f" the fit used a weak hyperprior: {self.weak_hyperprior}."
             )
         if groups < TOO_FEW:
-            how += " So few groups leave the prior in doubt, which the intervals ignore; a hierarchical prior does not."
+            how += " With so few groups the prior is itself in doubt, so the intervals are somewhat too narrow."
         return [how, *self.data.notes, *cautions.of_data(self)]
 
     def __reduce__(self) -> tuple[Any, ...]:

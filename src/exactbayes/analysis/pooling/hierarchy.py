@@ -135,7 +135,7 @@ class Hierarchy(Posterior):
                 f"the evidence needs a proper hyperprior, and {self.prior.words} is not; give mean= and spread="
             )
         land = self._quadrature.landscape
-        any_prior = self._population.prior(Points(land.within, land.anchor, np.zeros(1)), np.full(1, land.widest))
+        any_prior = land.prior(Points(land.within, land.anchor, np.zeros(1)), np.full(1, land.widest))
         constant = self.with_prior(self._population.placed(any_prior)).log_evidence().sum() - land.log_evidence(
             any_prior
         )

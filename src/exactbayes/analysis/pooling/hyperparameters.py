@@ -13,8 +13,6 @@ from exactbayes.distributions.product import Product
 from exactbayes.numerics.elementwise import Array, Real
 from exactbayes.numerics.points import Points
 
-LEAST_SPREAD = 1e-6  # times the pooled error: as good as none, since the evidence depends on its square
-
 
 class Hyperparameter(Product):
     parameters = ("factors", "limits", "name", "moments")
@@ -63,7 +61,7 @@ class _OverSpreads(_Evidence):
     def _log_density(self, at: Points) -> tuple[Real, Real]:
         land, rows = self.quadrature.landscape, self.quadrature.rows
         means = Points(at.within, np.asarray(at.anchor)[..., None], np.asarray(at.offset)[..., None])
-        logs = land.log_evidence(land.population.prior(means, rows.spread)) + self.quadrature.log_widths
+        logs = land.log_evidence(land.prior(means, rows.spread)) + self.quadrature.log_widths
         return 0.0, special.logsumexp(np.fmax(logs, -math.inf), axis=-1)
 
     def _logpdf(self, x: Array) -> Real:
@@ -73,13 +71,13 @@ class _OverSpreads(_Evidence):
         land, rows = self.quadrature.landscape, self.quadrature.rows
         offsets = np.linspace(rows.start, rows.stop, 33)
         logs = land.log_density(offsets, rows.spread) + np.log(rows.stop - rows.start) + self.quadrature.log_widths
-        return self._mark(Points(land.within, land.anchor, offsets.ravel()).x, logs.ravel())
+        return self._mark(land.means(offsets.ravel())[0].x, logs.ravel())
 
 
 class _OverMeans(_Evidence):
     def _logpdf(self, x: Array) -> Real:
         land = self.quadrature.landscape
-        spreads = np.clip(x, LEAST_SPREAD * self.quadrature.scale, land.widest * FAR)
+        spreads = np.minimum(x, land.widest * FAR)
         logs = land.rows(np.ravel(spreads)).log_mass.reshape(np.shape(x))
         return np.where(x > spreads, -math.inf, logs)
 

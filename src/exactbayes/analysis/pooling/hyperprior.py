@@ -57,11 +57,12 @@ class Shape(Factor):
 
     @quiet
     def _log_density(self, at: Points) -> tuple[Real, Real]:
-        level, change = Product([self.dist])._log_product(at)
-        if np.isfinite(level).any():
-            return level, change
+        whole = Product([self.dist])
+        level, change = whole._log_product(at)
+        if np.isfinite(level).any():  # far from its peak, a narrow density's two parts would cancel
+            return 0.0, np.where(np.abs(level) < 1e3, level + change, sum(x._logpdf(at.x) for x in whole.factors))
         anchors = Points(at.within, self.origin, at.within.offset(self.origin, at.anchor))
-        return Product([self.dist])._log_product(anchors)[1], change
+        return whole._log_product(anchors)[1], change
 
     def _logpdf(self, x: Array) -> Real:
         return sum(self._log_density(Points(self.support, x, np.zeros_like(x))))

@@ -29,7 +29,7 @@ BLOCK = 128  # groups that share their panels
 class Marginals(Average):
     """Groups that have the same data share one entry of the tables, and are worked out once."""
 
-    parameters = ("tables", "entries")
+    parameters: Any = ("tables", "entries")
     tables: Tables
     entries: Real
 

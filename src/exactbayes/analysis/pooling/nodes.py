@@ -21,8 +21,9 @@ from exactbayes.numerics.rules import gauss, interpolation
 PANEL_NODES = 16
 PANEL_LENGTH = 1.4  # in asinh(spread / pooled error), along which every answer is smooth at this scale
 FAR = 1e30  # times the data's scale, where the posterior has become a power of the spread
-MOST_ROUNDS = 60
+MOST_ROUNDS = 120
 MOST_IN_A_ROW = 20_000
+SHORT_ROW = 30_000  # nodes for a row that wants more, times the root of its share
 
 
 class Nodes(NamedTuple):
@@ -51,12 +52,13 @@ class Quadrature:
         shares = rows.log_mass + self.log_widths - self.log_area
         depth = np.maximum(shares + self._leverage(rows.spread) - math.log(TOLERANCE), 1.0)
         length, wanted = rows.stop - rows.start, rows.frequency / (2 * math.pi)
-        blending = np.maximum(shares - math.log(10 * TOLERANCE), 0.0)
         if fine:
-            wanted = np.hypot(wanted, land.sharpness(rows, blending))
+            wanted = np.hypot(wanted, land.sharpness(rows, np.maximum(shares - math.log(10 * TOLERANCE), 0.0)))
         counts = np.where(depth > 1, np.maximum(np.ceil(length * wanted), 2), 0)
-        unresolved = float(np.exp(shares - blending * (MOST_IN_A_ROW / counts) ** 2)[counts > MOST_IN_A_ROW].sum())
-        counts = np.minimum(counts, MOST_IN_A_ROW).astype(np.intp)
+        is_short = counts > MOST_IN_A_ROW  # its tail areas then err by about the weight of one node
+        fewer = np.ceil(np.maximum(SHORT_ROW * np.exp(shares / 2), length * rows.frequency / (2 * math.pi)))
+        unresolved = float(np.sum(10 * np.exp(shares) / fewer, where=is_short))
+        counts = np.where(is_short, fewer, counts).astype(np.intp)
         row = np.repeat(np.arange(len(counts)), counts)
         steps = (length / counts)[row]
         offsets = rows.start[row] + steps * (np.arange(len(row)) - (counts.cumsum() - counts)[row] + 0.5)
@@ -137,9 +139,7 @@ class Quadrature:
     def _first_edges(self, limit: float) -> Array:
         """Even panels past the data's scale, which also meet at the features of the hyperprior."""
         land = self.landscape
-        marks = [
-            x for centre, width in land.spread._landmarks() for x in (centre, centre - 4 * width, centre + 4 * width)
-        ]
+        marks = [centre + (n and n * width) for centre, width in land.spread._landmarks() for n in (-8, -4, 0, 4, 8)]
         first = math.asinh(land.spread.support.lower / self.scale)
         last = min(max(math.asinh(land.widest / self.scale), first) + PANEL_LENGTH, limit)
         marked = np.arcsinh(np.array(marks, dtype=np.float64) / self.scale)
@@ -155,11 +155,12 @@ def _decay(logs: Array) -> float:
 def _errors(logs: Array) -> Array:
     """Each panel's error, from the log density at its nodes.
 
-    An integral converges twice as fast as the interpolant whose ripple is measured. The log density is also followed
-    to the panel's ends, where the flank of a narrow peak could hide from the nodes.
+    An integral converges twice as fast as the interpolant whose ripple is measured, unless that ripple is slow to die
+    away, as at a spike. The log density is also followed to the panel's ends, where a narrow peak's flank could hide.
     """
     rule, values = gauss(PANEL_NODES), np.exp(logs)
-    ripple, masses = np.abs(values @ rule.ripple[:2].T).sum(axis=1), values @ rule.weights
+    finest, middling = np.abs(values @ rule.ripple.T).reshape(-1, 2, 2).sum(axis=2).T
+    decay = np.fmin(np.fmax(finest / (values @ rule.weights), (finest / middling) ** 3), 1.0)
     ends = np.exp(logs @ interpolation(rule, np.array([0.0, 1.0]))).max(axis=1)
     hidden = np.where(np.isfinite(logs).all(axis=1) & (ends > 100 * values.max(axis=1)), ends, 0.0)
-    return np.fmax(ripple * np.fmin(ripple / masses, 1.0), hidden)
+    return np.fmax(finest * decay, hidden)

@@ -137,7 +137,8 @@ class MeanAndSpread(Population):
 
     def log_weak(self, point: Array) -> Array:
         pairs = zip(self.weak, self._points(point), strict=True)
-        return sum(Shape.unchecked(dist=dist, origin=at.anchor).unfolded(at) for dist, at in pairs)
+        mean, spread = (Shape.unchecked(dist=dist, origin=at.anchor).unfolded(at) for dist, at in pairs)
+        return mean + spread
 
     def starts(self) -> Array:
         logs = np.arange(math.log(min(self.pooled_error / self.unit, 1.0)) - 7, 2.5, 0.5)

@@ -175,10 +175,10 @@ class Ranking(Result):
         first, places = self._population.alike
         shown, spread = np.unique(places[rows], return_inverse=True)
         dist: Distribution = self.post.estimate[first[shown]]
-        bounds = [x if x is None else number(name, x) / per for name, x in (("above", above), ("below", below))]
+        low, high = (x if x is None else number(name, x) / per for name, x in (("above", above), ("below", below)))
         at = (spread, columns) if self.post.model.components else spread
         fields = []
-        for field in summary.distribution_fields(dist, level, *bounds):
+        for field in summary.distribution_fields(dist, level, low, high):
             if field.name == "prob":
                 fields.append(field._replace(values=field.values[at], header=summary.event_text(above, below)))
             else:

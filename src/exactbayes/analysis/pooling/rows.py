@@ -9,11 +9,13 @@ import numpy as np
 
 from exactbayes.analysis.pooling.hyperprior import Hyperprior, Shape
 from exactbayes.analysis.pooling.population import MeanAndSpread
+from exactbayes.distributions import Normal
 from exactbayes.errors import AccuracyError
 from exactbayes.numerics.elementwise import Array, Real, quiet
-from exactbayes.numerics.points import Points
+from exactbayes.numerics.points import LINE, Points
 
 TOLERANCE = 5e-13  # of each row, as a share of the whole posterior
+LEAST_SPREAD = 1e-6  # times the pooled error: as good as none, since the evidence depends on its square
 FIRST_STEPS = 32
 MOST_STEPS = 16_384
 
@@ -43,13 +45,37 @@ class Landscape:
         self.spread = Shape.unchecked(dist=hyperprior.spread, origin=population.unit)
         marks = [centre + 4 * np.nan_to_num(width) for centre, width in self.spread._landmarks()]
         self.widest = float(max(3 * population.unit, 3 * population.pooled_error, *marks))
+        # Offsets grow geometrically from the peak of a hyperprior with heavy tails, as they do from a range's end.
+        is_heavy = self.within == LINE and not isinstance(hyperprior.mean, Normal)
+        peaks = [(centre - self.anchor, width) for centre, width in self.mean._landmarks() if width > 0]
+        self._middle, self._knee = peaks[0] if is_heavy and peaks else (0.0, 0.0)
+
+    @property
+    def _bend(self) -> float:
+        """The length of offset over which the unfolding bends."""
+        return self._knee or (math.inf if self.within == LINE else 1.0)
+
+    def means(self, offsets: Array) -> tuple[Points, Real]:
+        """The means at these offsets, and how fast they move along their unfolded range."""
+        if not self._knee:
+            return Points(self.within, self.anchor, offsets), 1.0
+        places = self._middle + self._knee * np.sinh(offsets / self._knee)
+        return Points(self.within, self.anchor, places), np.cosh(offsets / self._knee)
+
+    def _offsets(self, means: Array) -> Array:
+        places = np.nan_to_num(self.within.offset(self.anchor, np.clip(means, *self.within)), posinf=0.0, neginf=0.0)
+        return self._knee * np.arcsinh((places - self._middle) / self._knee) if self._knee else places
+
+    def prior(self, means: Points, spreads: Array) -> Any:
+        """Relative to the population's origin."""
+        return self.population.prior(means, np.maximum(spreads, LEAST_SPREAD * self.population.pooled_error))
 
     def priors(self, offsets: Array, spreads: Array) -> Any:
-        return self.population.placed(self.population.prior(Points(self.within, self.anchor, offsets), spreads))
+        return self.population.placed(self.prior(self.means(offsets)[0], spreads))
 
     def log_density(self, offsets: Array, spreads: Array) -> Array:
-        at = Points(self.within, self.anchor, offsets)
-        logs = self.log_evidence(self.population.prior(at, spreads)) + self.mean.unfolded(at)
+        at, speed = self.means(offsets)
+        logs = self.log_evidence(self.prior(at, spreads)) + self.mean.unfolded(at) + np.log(speed)
         return np.fmax(logs, -math.inf)
 
     def log_spread(self, spreads: Array) -> Array:
@@ -57,15 +83,15 @@ class Landscape:
 
     def fades(self) -> bool:
         """Whether the density falls away at both ends of the mean's range."""
-        far = 100.0 if self.within.has_lower or self.within.has_upper else 1e20 * self.widest
+        far = min(100 * self._bend, 1e20 * self.widest)
         logs = self.log_density(far * np.array([-1.0, 1.0, -2.0, 2.0]), np.full(4, self.population.unit))
         return not np.any(logs[2:] > logs[:2] - 0.1)
 
     def sharpness(self, rows: Rows, depth: Array) -> Array:
         """The steps for each unit of offset at which a row's priors blend to within exp(-depth)."""
         range_, offsets = self.population.range, np.linspace(rows.start, rows.stop, 17)
-        means = Points(self.within, self.anchor, offsets).x
-        speed = np.fmax.reduce(self.within.stretch(means) / range_.stretch(means) + 0 * offsets)
+        at, speeds = self.means(offsets)
+        speed = np.fmax.reduce(speeds * self.within.stretch(at.x) / range_.stretch(at.x) + 0 * offsets)
         skew = (depth / math.pi**2) ** 2 * range_.has_lower  # a wide Beta or Gamma has a sharp shoulder
         return speed * np.sqrt(depth / (2 * math.pi**2 * rows.spread**2) + skew)
 
@@ -114,10 +140,9 @@ class Landscape:
 
     def _peaks(self, spreads: Array) -> tuple[Array, Array, Array]:
         """Roughly where each row peaks, how wide it is there, and how high: from parabolas through three points."""
-        inside = np.clip(self.population.likely_means(spreads), *self.within)
-        centres = np.nan_to_num(self.within.offset(self.anchor, inside), nan=0.0, posinf=0.0, neginf=0.0)
-        most = 2.0 if self.within.has_lower or self.within.has_upper else math.inf
-        scales = np.minimum(np.hypot(self.narrowest, spreads / math.sqrt(len(self.population.pool.repeats))), most)
+        centres, most = self._offsets(self.population.likely_means(spreads)), 2 * self._bend
+        errors = np.hypot(self.narrowest, spreads / math.sqrt(len(self.population.pool.repeats)))
+        scales = np.minimum(errors / self.means(centres)[1], most)
         tops, moving = np.full(len(spreads), -math.inf), np.arange(len(spreads))
         for _ in range(40):
             offsets = centres[moving, None] + scales[moving, None] * np.array([-1.0, 0.0, 1.0])
