@@ -75,7 +75,7 @@ class Side(Claim):
 
 
 class Leader(Claim):
-    """The arm that leads is the best. The sceptic expects of every arm the mean of them all."""
+    """The arm that leads is the best. The sceptic expects of every arm their estimates' average, by size."""
 
     expectation = "no difference between the arms"
     lack = "no arm's chance of being best reaches"
@@ -145,4 +145,4 @@ def overturning_worth(claim: Claim, level: float) -> Real:
 def _data_worth(post: Posterior) -> Real:
     model = post.model
     alone = post.with_prior(None).dist
-    return model.conjugate_worth(alone) if isinstance(alone, model.family) else post.n
+    return model.conjugate_worth(alone) if type(alone) is model.family else post.n

@@ -134,7 +134,7 @@ class Sensitivity(Result):
             return ""
         subject = "the estimate" if np.size(self.prior_share) == 1 else "each estimate"
         if not shares.any():
-            return "The prior in use is worth no data of its own."
+            return f"The prior in use has next to no weight in {subject}."
         low, high = (f"{100 * x:.2g}%" if x < 0.1 else f"{x:.0%}" for x in (shares.min(), shares.max()))
         return f"The prior in use makes up {low if low == high else f'from {low} to {high}'} of {subject}."
 
@@ -187,7 +187,7 @@ def prior_share(post: Posterior) -> Real:
     if isinstance(post, Hierarchy):
         return rank(post).prior_weight
     with suppress(UsageError):
-        if isinstance(post.prior, model.family) and isinstance(post.dist, model.family):
+        if isinstance(post.prior, model.family) and type(post.dist) is type(post.prior):
             return real(share(model.conjugate_worth(post.prior), model.conjugate_worth(post.dist)))
     if model.components or not every(post.prior.proper):
         return math.nan

@@ -8,8 +8,9 @@ from typing import Any
 import numpy as np
 
 from exactbayes.distributions.base import Distribution, Landmarks
-from exactbayes.distributions.batch import positive
+from exactbayes.distributions.batch import checked, ordered, positive
 from exactbayes.distributions.gamma import HALF_LINE, Gamma
+from exactbayes.errors import UsageError
 from exactbayes.numerics.elementwise import Array, Real, divide, sqrt, where
 from exactbayes.numerics.points import Points
 
@@ -25,6 +26,23 @@ class InverseGamma(Distribution):
 
     def __init__(self, shape: Real, *, scale: Real) -> None:
         self._set(shape=positive("shape", shape), scale=positive("scale", scale))
+
+    @classmethod
+    def from_mean(cls, mean: Real, *, worth: Real | None = None, sd: Real | None = None) -> InverseGamma:
+        """The one with this mean and either this worth, which is its shape, or this standard deviation."""
+        mean = positive("mean", mean)
+        if (worth is None) == (sd is None):
+            raise UsageError("give either worth= or sd= with the mean")
+        shape = (mean / positive("sd", sd)) ** 2 + 2 if worth is None else worth
+        shape = checked("the shape", shape, "above 1 for there to be a mean; give more worth", lambda x: x > 1)
+        return cls(shape, scale=mean * (shape - 1))
+
+    @classmethod
+    def from_interval(cls, lower: Real, upper: Real, level: float = 0.95) -> InverseGamma:
+        """The one that has `level` of its mass between `lower` and `upper`, with equal tails."""
+        lower, upper = ordered(positive("lower", lower), positive("upper", upper))
+        reciprocal = Gamma.from_interval(1 / upper, 1 / lower, level)
+        return cls(reciprocal.shape, scale=reciprocal.rate)
 
     @classmethod
     def from_precision(cls, shape: Real, *, rate: Real) -> InverseGamma:
@@ -51,9 +69,7 @@ class InverseGamma(Distribution):
 
     def _log_density(self, at: Points) -> tuple[Real, Real]:
         log_ratio = at.log_ratio(0.0)
-        return self._logpdf(at.anchor), -(self.shape + 1) * log_ratio - self.scale / at.anchor * np.expm1(
-            -log_ratio
-        )
+        return self._logpdf(at.anchor), -(self.shape + 1) * log_ratio - self.scale / at.anchor * np.expm1(-log_ratio)
 
     def _tails(self, x: Array) -> tuple[Real, Real]:
         above, below = self.reciprocal._bounded_tails(divide(1.0, x))

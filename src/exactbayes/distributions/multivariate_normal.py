@@ -40,6 +40,9 @@ class MultivariateNormal(Factored):
     def proper(self) -> Any:
         return self._is_definite
 
+    def vaguer(self) -> MultivariateNormal:
+        return MultivariateNormal(self.mu, 100 * self.covariance)
+
     def cov(self) -> Array:
         return self._masked(self.covariance + np.zeros((*self.batch_shape, self.width, 1)), 2)
 

@@ -39,6 +39,9 @@ class NormalInverseWishart(Factored):
     def covariance(self) -> InverseWishart:
         return InverseWishart.unchecked(df=self.df, scale=self.scale, root=self.root)
 
+    def vaguer(self) -> NormalInverseWishart:
+        return NormalInverseWishart(self.mu, np.minimum(self.count, 1.0) / 100, self.df, self.scale)
+
     def marginal(self, name: str) -> Joint:
         """The distribution of "mu", of the "covariance" or of each "variance" alone."""
         if name == "mu":

@@ -49,6 +49,10 @@ class MultivariateNormalInverseGamma(Factored, RegressionPrior):
     def proper(self) -> Any:
         return (self.shape > 0) & (self.scale > 0) & self._is_definite
 
+    def vaguer(self) -> MultivariateNormalInverseGamma:
+        shape = np.minimum(self.shape, 1.5)
+        return MultivariateNormalInverseGamma(self.mu, self.count / 100, shape, self.scale * shape / self.shape)
+
     def given(self, design: Array, n: Real, intercept: bool) -> MultivariateNormalInverseGamma:
         return self
 

@@ -150,12 +150,21 @@ def side_by_side(
 
 def _update(ax: Axes, post: Posterior, ends: Any, level: float, marks: Sequence[float]) -> Axes:
     """The prior and the likelihood widen the window only as far as leaves the posterior a shape."""
-    shown, window = [*_prior_curves(post), *_data_curves(post)], span(post.estimate)
-    for curve in reversed(shown):
-        window = widened(window, span(curve.dist), 8 if curve.colour == ORANGE else 2.5)
+    prior, data, window = _prior_curves(post), _data_curves(post), span(post.estimate)
+    for curve in data:
+        if _cuts_short(window, curve.dist):
+            window = widened(window, span(curve.dist), 8)
+    for curve in prior:
+        window = widened(window, span(curve.dist), 2.5)
     own = Curve(f"posterior, with its {level_text(level)} interval", post.estimate, BLUE, shaded=ends)
     remarks = [] if np.all(post.prior.proper) else ["(the prior is improper)"]
-    return _finished(ax, [*shown, own], parameter(post), window, marks, remarks)
+    return _finished(ax, [*prior, *data, own], parameter(post), window, marks, remarks)
+
+
+def _cuts_short(window: tuple[float, float], dist: Distribution) -> bool:
+    """Whether the curve is still high, or rising, where the window ends."""
+    heights = (dist.logpmf if dist.is_whole else dist.logpdf)(np.linspace(window[0], window[1], 20))
+    return bool(max(heights[0], heights[-1]) >= heights.max() - 1)
 
 
 def _finished(

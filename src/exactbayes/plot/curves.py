@@ -69,7 +69,7 @@ def draw(
     top = max(_height(curve.dist, y, low, high) for curve, (_, y) in zip(curves, traces, strict=True)) or 1.0
     entries = []
     for place, (curve, (x, y)) in enumerate(zip(curves, traces, strict=True)):
-        if curve.dist.is_whole and high - low <= MOST_BARS:
+        if curve.dist.is_whole and (high - low) * len(curves) <= MOST_BARS:
             handle = _bars(ax, curve, x, y, place, len(curves))
         else:
             handle = _line(ax, curve, x, np.minimum(y, 2 * top))

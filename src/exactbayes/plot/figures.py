@@ -87,18 +87,15 @@ def _of_a_posterior(post: Posterior, table: Table) -> list[Panel]:
     panel = _panel(partial(beliefs.posterior, post, level, hdi=is_shortest, **asked), table, beliefs.is_crowded(post))
     if len(table) > 1:
         return [panel]
-    words = (
-        " The posterior is the answer. It joins the prior, believed beforehand, with the likelihood, the data's say."
-    )
+    words = " The posterior is the answer. It joins the prior, believed beforehand, with the likelihood, from the data."
     return [panel._replace(caption=panel.caption + words)]
 
 
 @panels.register
 def _of_a_comparison(result: Comparison, table: Table) -> list[Panel]:
     level, is_crowded = table.about["level"], results.is_crowded(result)
-    arms, lift = (
-        _panel(partial(draw, result, level), table, is_crowded, SHORT) for draw in (results.arms, results.lift)
-    )
+    against = partial(results.lift_rows, result, table) if is_crowded else partial(results.lift, result, level)
+    arms, lift = (_panel(draw, table, is_crowded, SHORT) for draw in (partial(results.arms, result, level), against))
     lift = lift._replace(caption="The change against the baseline. The dashed line is no change. " + lift.caption)
     return [lift] if result.arms.shape and len(table) > rows.MOST_NAMED else [arms, lift]
 

@@ -9,6 +9,7 @@ from matplotlib import dates
 from matplotlib.axes import Axes
 
 from exactbayes.analysis import Changepoints, Comparison, Ranking
+from exactbayes.analysis.comparison.summary import standings
 from exactbayes.inference import Posterior
 from exactbayes.inference.summary import column_name, observed_column
 from exactbayes.numerics.elementwise import Array, quiet
@@ -27,9 +28,9 @@ STRIP = 0.24  # of the height, for the probability of change
 
 def arms(result: Comparison, level: float = 0.95, *, ax: Axes | None = None) -> Axes:
     """The arms side by side, each with its interval and its chance of being best."""
-    quantity = compared(result)
+    quantity = _compared(result)
     if is_crowded(result):
-        return rows.of_table(result.summary(level), quantity, ax)
+        return rows.of_table(standings(result, level), quantity, ax)
     named = [
         (f"{label_text(label)[:36]}: {chance(best)} chance of being best", result.dist(label))
         for label, best in result.prob_best.items()
@@ -39,16 +40,13 @@ def arms(result: Comparison, level: float = 0.95, *, ax: Axes | None = None) -> 
 
 def lift(result: Comparison, level: float = 0.95, *, relative: bool = True, ax: Axes | None = None) -> Axes:
     """Each arm against the baseline, with zero marked: the relative lift or, where there is none, the difference."""
-    relative = relative and bool(result.has_lift.any())
-    kind, own = "lift" if relative else "difference", compared(result)
-    name = f"{kind} against {label_text(result.baseline)}" + ", in percentage points" * (own.percent and not relative)
-    quantity = Quantity(name, relative or own.percent, signed=True)
     if is_crowded(result):
-        return rows.of_table(challengers(result.summary(level), kind), quantity, ax, [0.0], kind)
+        return lift_rows(result, result.summary(level), relative, ax)
+    kind, quantity = _contrast(result, relative)
     shown = []
     for label, colour in zip(result.labels, COLOURS, strict=False):
         if label != result.baseline:
-            dist = result.lift(label) if relative else result.difference(label)
+            dist = result.lift(label) if kind == "lift" else result.difference(label)
             name = f"{label_text(label)[:36]}: {chance(result.prob_beats(label))} chance of being better"
             shown.append(Curve(name, dist, colour, shaded=dist.interval(level)))
     ax = canvas(ax)
@@ -109,12 +107,20 @@ def is_crowded(result: Comparison) -> bool:
     )
 
 
-def challengers(table: Table, kind: str) -> Table:
-    """The rows that are measured against a baseline."""
-    return table.take(np.flatnonzero(np.isfinite(table[kind])))
+def lift_rows(result: Comparison, table: Table, relative: bool = True, ax: Axes | None = None) -> Axes:
+    kind, quantity = _contrast(result, relative)
+    return rows.of_table(table.take(np.flatnonzero(np.isfinite(table[kind]))), quantity, ax, [0.0], kind)
 
 
-def compared(result: Comparison) -> Quantity:
+def _contrast(result: Comparison, relative: bool) -> tuple[str, Quantity]:
+    """The table's column that measures an arm against the baseline, and its axis."""
+    against, percent = f"against {label_text(result.baseline)}", _compared(result).percent
+    if relative and result.has_lift.any():
+        return "lift", Quantity(f"lift {against}", True, signed=True)
+    return "difference", Quantity(f"difference {against}" + ", in percentage points" * percent, percent, signed=True)
+
+
+def _compared(result: Comparison) -> Quantity:
     posts = [part for part in (result.post, *result.arms.parts) if isinstance(part, Posterior)]
     if posts:
         return parameter(posts[0])

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from dataclasses import replace
 from pathlib import PurePath
 from typing import Any
 
@@ -84,11 +85,11 @@ def prior_effect(result: Any, table: Table) -> tuple[str, Table | None]:
     """How much the prior mattered, and the answer under others if that is short enough to read."""
     if (answer := result if isinstance(result, Comparison) else _posterior(result)) is None:
         return "", None
-    is_own = answer is result and "conditions" not in table.about
+    is_own = answer is result and "conditions" not in table.about and len(table) <= MOST_COMPARED
     asked = {name: table.about[name] for name in ("level", "above", "below") if is_own and name in table.about}
     try:
         found = sensitivity(answer, **asked)
-        return found.conclusion, found.summary() if is_own and len(table) <= MOST_COMPARED else None
+        return found.conclusion, _unspelled(found.summary()) if is_own else None
     except ExactBayesError as reason:
         return f"This could not be worked out: {reason}.", None
 
@@ -101,6 +102,10 @@ def provenance(result: Any) -> list[tuple[str, str]]:
     named = ", ".join(files[:MOST_FILES]) + f" and {len(files) - MOST_FILES:,} more" * (len(files) > MOST_FILES)
     read = "; ".join(f"{name.replace('_', ' ')}: {_listed(value)}" for name, value in post.reading.items())
     return [(key, text) for key, text in (("Files", named), ("Read with", read)) if text]
+
+
+def _unspelled(table: Table) -> Table:
+    return replace(table, fields=[field for field in table.fields if field.name != "spelling"])
 
 
 def _posterior(result: Any) -> Posterior | None:

@@ -157,7 +157,7 @@ class Changepoints(Result):
     def _notes(self) -> list[str]:
         notes = []
         if self.model is not self._series.model:
-            notes.append("The model's prior is improper, so the weak one above was scaled from the series.")
+            notes.append("The model's prior is improper, so a weak one was scaled from the series.")
         if self.pruned > MUCH_PRUNED:
             notes.append(
                 "Some segments are longer than the number of starts followed, so small probabilities inside them are"
