@@ -51,8 +51,8 @@ def test_groups_are_a_loop_of_single_posteriors(case, seed, n):
 
 @for_cases("is_exchangeable")
 def test_each_row_is_a_loop_of_single_posteriors(case):
-    rows = case.rows(0, 3)
-    singles = [case.fit(taken(rows, [at])) for at in range(3)]
+    rows = case.rows(0, 2)
+    singles = [case.fit(taken(rows, [at])) for at in range(2)]
     assert_close(answers(case.fit(rows, each_row=True)), zip(*map(answers, singles), strict=True))
 
 

@@ -92,4 +92,5 @@ class Largest(Term):
     value: Column
 
     def reduce(self, weights: Real, by: Grouping) -> Maximum:
-        return Maximum(by.largest(where(weights > 0, self.value, -math.inf)))
+        counted = weights > 0
+        return Maximum(by.largest(self.value if counted is True else where(counted, self.value, -math.inf)))
