@@ -14,7 +14,7 @@ WIDTH = 3
 EYE, ZEROS = np.eye(WIDTH), np.zeros(WIDTH)
 SHARES = [0.2, 0.5, 0.3]
 GROUPS, GROUP_SIZE = 100_000, 10
-SAMPLED_GROUPS = 2_000  # the peer has no groups for most models, and a loop over them all takes minutes
+SAMPLED_GROUPS = 200  # the peer has no groups for Normal data, and a loop over them all takes minutes
 
 
 def summary(dist):
@@ -126,6 +126,24 @@ def first_groups(model, rows, by):
     return ours(model, rows, by)[:, :SAMPLED_GROUPS]
 
 
+def tallied(cells, *shape):
+    keys = cells + np.arange(GROUPS)[:, None] * np.prod(shape)
+    return np.bincount(keys.ravel(), minlength=GROUPS * np.prod(shape)).reshape(GROUPS, *shape)
+
+
+COUNTED = {  # the peer's Dirichlet takes every group's counts at once
+    "Categorical": lambda y: tallied(y, WIDTH),
+    "Multinomial": lambda y: y.sum(axis=1),
+    "Markov chain": lambda y: tallied(y[:, :-1] * WIDTH + y[:, 1:], WIDTH, WIDTH),
+}
+
+
+def all_groups(count, y):
+    x = count(y.reshape(GROUPS, GROUP_SIZE, *y.shape[1:]))
+    post = models.multinomial_dirichlet(x=x.reshape(-1, WIDTH), prior=theirs.Dirichlet(np.ones(WIDTH)))
+    return beta_summary(post.alpha.reshape(x.shape))
+
+
 def races():
     rng = np.random.default_rng(6)
     by = np.arange(GROUPS).repeat(GROUP_SIZE)
@@ -134,11 +152,10 @@ def races():
             rows = draw(rng, n)
             yield Race(f"{name}, {n:,} rows", "conjugate-models", partial(ours, model, rows), partial(peer, **rows), 2)
         rows = draw(rng, len(by))
-        yield Race(
-            f"{name}, {GROUPS:,} groups",
-            f"conjugate-models, on only {SAMPLED_GROUPS:,} of them",
-            partial(first_groups, model, rows, by),
-            partial(looped, peer, rows),
-            2 * SAMPLED_GROUPS / GROUPS,
-            atol=1e-10,  # some intervals end near zero
-        )
+        work = f"{name}, {GROUPS:,} groups"
+        if name in COUNTED:
+            peer = partial(all_groups, COUNTED[name], rows["y"])
+            yield Race(work, "conjugate-models", partial(ours, model, rows, by), peer, 2)
+        else:  # some intervals end near zero, hence atol
+            sides = partial(first_groups, model, rows, by), partial(looped, peer, rows)
+            yield Race(work, f"conjugate-models, on only {SAMPLED_GROUPS} groups", *sides, atol=1e-10)

@@ -94,7 +94,7 @@ def test_a_fading_stream_breaks_at_a_missing_value_too():
 
 
 def test_a_long_chain_loses_no_step_between_blocks():
-    y = np.random.default_rng(0).integers(0, 3, 200_000)
+    y = np.random.default_rng(0).integers(0, 3, 1_200_000)
     arm, model = np.arange(len(y)) % 2, xb.MarkovChainModel(3)
     for post, path in ((model.update(y), y), (model.update(y, by=arm)[1], y[1::2])):
         assert_array_equal(post.dist.alpha - 1, np.histogram2d(path[:-1], path[1:], 3)[0])

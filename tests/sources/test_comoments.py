@@ -1,6 +1,7 @@
 """A regression on any engine has the digits that it has on arrays, or is refused."""
 
 import numpy as np
+import polars as pl
 import pytest
 from numpy.testing import assert_allclose
 
@@ -24,6 +25,15 @@ def test_the_digits_are_those_of_arrays(table, x):
     post = xb.LinearModel().update(table(**COLUMNS), y="y", x=x, by="arm")
     expected = xb.LinearModel().update(COLUMNS["y"], x=[COLUMNS[name] for name in x], by=COLUMNS["arm"])
     assert_allclose([post.mean(), post.std()], [expected.mean(), expected.std()], rtol=1e-9)
+
+
+def test_a_wide_file_is_read_as_rows_and_a_wide_query_is_refused(tmp_path):
+    frame = pl.DataFrame(RNG.normal(size=(200, 70)))
+    frame.write_parquet(tmp_path / "wide.parquet")
+    model = xb.MultivariateNormalModel()
+    assert_allclose(model.update(tmp_path / "wide.parquet", y=frame.columns).mean(), frame.mean().row(0))
+    with pytest.raises(xb.ExactBayesError, match="at most 64 columns"):
+        model.update(frame.lazy(), y=frame.columns)
 
 
 def test_collinear_columns_are_named(table):

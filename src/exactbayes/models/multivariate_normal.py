@@ -23,6 +23,7 @@ from exactbayes.inference import Constant
 from exactbayes.models.families.columns import COLUMNS, ColumnsModel
 from exactbayes.models.families.noise import weak_scales
 from exactbayes.numerics import triangles
+from exactbayes.numerics.caching import cached_property
 from exactbayes.numerics.elementwise import Array, Real, divide, log1p, quiet, real, share, sqrt, where
 from exactbayes.numerics.special import LOG_TWO_PI, log_gamma_moment
 from exactbayes.statistics import REAL, Column, Comoments, Input, Math, Stats, Terms
@@ -107,6 +108,10 @@ class _CovarianceKnown(MultivariateNormalModel):
     parameters = ("mu",)
     default_prior_name = "flat"
 
+    @cached_property
+    def _inverse_root(self) -> Array:
+        return triangles.inverse(self._root)
+
     def default_prior(self) -> Law:
         return self.conjugate_form(MultivariateNormal.improper(mu=0, covariance=math.inf))
 
@@ -131,7 +136,7 @@ class _CovarianceKnown(MultivariateNormalModel):
     def conjugate_evidence(self, prior: MultivariateNormal, stats: Stats) -> Real:
         root = self._fit(prior, stats)
         narrowing = triangles.log_determinant(root[..., :-1, :-1]) + triangles.log_determinant(prior.root)
-        scores = stats.scatter.centred @ triangles.inverse(self._root)
+        scores = stats.scatter.centred @ self._inverse_root
         misfit = np.square(scores).sum(axis=(-2, -1)) + root[..., -1, -1] ** 2
         return -misfit / 2 - narrowing - stats.scatter.weight * triangles.log_determinant(self._root)
 
@@ -147,7 +152,7 @@ class _CovarianceKnown(MultivariateNormalModel):
     def _fit(self, prior: MultivariateNormal, stats: Stats) -> Array:
         """The factor of least squares for mu less the data's means, on the prior's rows and the data's."""
         before, data = prior.inverse_root.mT, stats.scatter
-        seen = triangles.inverse(self._root).mT * padded(sqrt(data.weight), 2)
+        seen = self._inverse_root.mT * padded(sqrt(data.weight), 2)
         return triangles.stacked(
             triangles.beside(before, -np.matvec(before, data.minus(prior.mu))), triangles.beside(seen, 0.0)
         )

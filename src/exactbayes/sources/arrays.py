@@ -39,7 +39,8 @@ class Arrays:
             return _each_row(request, columns, groups, length)
         size = 0 if groups is None else len(groups)
         work = partial(_reduce_block, request, columns, codes, size, length <= FEW)
-        parts = [work(slice(0, length))] if length <= BLOCK else in_blocks(work, length, max(BLOCK, 8 * size))
+        block = 8 * BLOCK if length > BLOCK and all(x.categorical for x in request.inputs) else BLOCK  # of bytes
+        parts = [work(slice(0, length))] if length <= BLOCK else in_blocks(work, length, max(block, 8 * size))
         stats = parts[0][0] if len(parts) == 1 else Stats.combine([stats for stats, _ in parts])
         used = sum(used for _, used in parts)
         return Reduction(stats, groups, used, length - used)

@@ -81,7 +81,8 @@ def _own_places(values: Array, levels: tuple[Any, ...]) -> Array | None:
 
     def copied(rows: slice) -> bool:
         places[rows] = block = values[rows]
-        return bool(block.min(initial=0) >= 0 and block.max(initial=0) < len(levels))
+        unsigned = block.astype(np.int64, copy=False).view(np.uint64)  # so that a negative number is huge
+        return bool(unsigned.max(initial=0) < len(levels))
 
     return places if all(in_blocks(copied, len(values), 1 << 17)) else None
 

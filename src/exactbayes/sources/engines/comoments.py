@@ -17,9 +17,10 @@ import numpy as np
 from exactbayes.numerics import triangles
 from exactbayes.numerics.elementwise import Array, share
 from exactbayes.sources.engines.forms import Finish, form
-from exactbayes.sources.engines.query import MOST_LOSS, Cells, LostDigitsError, Query
+from exactbayes.sources.engines.query import MOST_LOSS, Cells, NeedsRowsError, Query
 from exactbayes.statistics import Column, Comoments, Scatter
 
+MOST_COLUMNS = 64  # a query has a sum for every pair
 MOST_RUNS = 4
 LEAST_LEFT = 1e-11  # of a column's squares, once those before it are taken out: less may be rounding
 ROUNDING = 1e-15  # of a column's size
@@ -36,6 +37,8 @@ class Basis(NamedTuple):
 
 @form.register
 def _comoments(term: Comoments, query: Query) -> Finish:
+    if len(term.values) > MOST_COLUMNS:
+        raise NeedsRowsError(f"an engine takes at most {MOST_COLUMNS} columns; bring the rows into a frame or a file")
     basis = query.lesson or Basis(np.eye(len(term.values)))
     nears, pivots = zip(*(query.pivot(value, 1.0) for value in term.values), strict=True)
     gaps = [query.column(value) - near for value, near in zip(term.values, nears, strict=True)]
@@ -104,8 +107,8 @@ def _own_condition(roots: Array) -> Array:
     return triangles.condition_number(triangles.lengths(roots), triangles.inverse(roots))
 
 
-def _refusal(roots: Array) -> LostDigitsError:
-    return LostDigitsError(
+def _refusal(roots: Array) -> NeedsRowsError:
+    return NeedsRowsError(
         f"the columns are too ill-conditioned, in all the rows or in some group, for an engine's sums of products"
         f" (condition number {_own_condition(roots).max():.1g}). Drop or combine those that are nearly collinear,"
         " or bring the rows into a frame or a file"

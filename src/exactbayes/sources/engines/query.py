@@ -19,8 +19,8 @@ WEIGHT = "weight"
 MOST_LOSS = 1e6  # how many rounding errors a statistic may carry: ten digits remain
 
 
-class LostDigitsError(AccuracyError):
-    """An engine's aggregates cannot keep the promised digits, though the rows themselves might."""
+class NeedsRowsError(AccuracyError):
+    """An engine's aggregates cannot give the promised digits, though the rows themselves might."""
 
 
 class Expressions:

@@ -12,7 +12,7 @@ from exactbayes.sources.engines import comoments, where  # noqa: F401  (the firs
 from exactbayes.sources.engines.aggregate import aggregate
 from exactbayes.sources.engines.forms import has_form
 from exactbayes.sources.engines.in_memory import reduce_rows, usable_rows
-from exactbayes.sources.engines.query import LostDigitsError
+from exactbayes.sources.engines.query import NeedsRowsError
 from exactbayes.sources.engines.selection import Selection, as_number
 from exactbayes.sources.engines.table import Need, Table, distinct
 from exactbayes.sources.engines.tally import tally
@@ -92,7 +92,7 @@ def _route(selection: Selection) -> Reduction:
     if all(map(has_form, selection.sample_terms())):
         try:
             return aggregate(selection)
-        except LostDigitsError:
+        except NeedsRowsError:
             if not table.ordered:
                 raise
     if not table.ordered:
