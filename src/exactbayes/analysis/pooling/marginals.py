@@ -6,7 +6,7 @@ group, so on shared panels all the densities are one matrix product, and no inco
 
 from __future__ import annotations
 
-from typing import Any
+from typing import Any, ClassVar
 
 import numpy as np
 
@@ -24,12 +24,13 @@ from exactbayes.statistics import Stats
 from exactbayes.statistics.stats import map_leaves
 
 BLOCK = 128  # groups that share their panels
+CACHE = 16_000  # values that are worked on together
 
 
 class Marginals(Average):
     """Groups that have the same data share one entry of the tables, and are worked out once."""
 
-    parameters: Any = ("tables", "entries")
+    parameters: ClassVar[Any] = ("tables", "entries")
     tables: Tables
     entries: Real
 
@@ -110,10 +111,14 @@ class Tables:
             if at.anchor not in levels:
                 levels[at.anchor] = priors._logpdf(at.anchor), model.log_kernel(at.anchor, stats) + tops[:, 0]
             prior_level, own_level = levels[at.anchor]
-            heights = priors._log_change(at) + prior_level
-            highest = heights.max(axis=1, keepdims=True)
-            mixed = np.exp(np.maximum(heights - highest, -700.0)) @ shares.T
-            return np.log(mixed) + highest + own_level + model.log_kernel_change(at, stats)
+            pieces = np.array_split(at.offset, min(len(at.offset), len(at.offset) * len(weights) // CACHE + 1))
+            mixed = [log_mixed(priors._log_change(Points(at.within, at.anchor, x)) + prior_level) for x in pieces]
+            return np.concatenate(mixed) + own_level + model.log_kernel_change(at, stats)
+
+        def log_mixed(heights: Array) -> Array:
+            heights -= (highest := heights.max(axis=1, keepdims=True))
+            np.exp(np.maximum(heights, -300.0, out=heights), out=heights)  # underflow is slow
+            return np.log(np.matvec(shares, heights)) + highest  # one product would wake threads, at a loss
 
         levels: dict[float, tuple[Array, Array]] = {}
         panels, grid = integrate(log_density, model.range, *_landmarks(self.dist[block]))

@@ -48,7 +48,7 @@ class Landscape:
         # Offsets grow geometrically from the peak of a hyperprior with heavy tails, as they do from a range's end.
         is_heavy = self.within == LINE and not isinstance(hyperprior.mean, Normal)
         peaks = [(centre - self.anchor, width) for centre, width in self.mean._landmarks() if width > 0]
-        self._middle, self._knee = peaks[0] if is_heavy and peaks else (0.0, 0.0)
+        self._middle, self._knee = map(float, peaks[0] if is_heavy and peaks else (0, 0))
 
     @property
     def _bend(self) -> float:
