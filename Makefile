@@ -31,4 +31,5 @@ $(BIN)/python:
 
 .venv/has-%: pyproject.toml | $(BIN)/python
 	$(BIN)/python -m pip install --quiet --editable ".$(if $(filter base,$*),,[$*])"
+	@$(BIN)/python -m compileall -q src
 	@touch $@

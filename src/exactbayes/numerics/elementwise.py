@@ -69,11 +69,12 @@ def where(condition: Any, yes: Real, no: Real) -> Real:
 
 
 def every(condition: Any) -> bool:
-    return bool(condition.all() if isinstance(condition, np.ndarray) else condition)
+    """Counting is several times quicker than `all` and `any` on a small array, and as quick on a large one."""
+    return np.count_nonzero(condition) == condition.size if isinstance(condition, np.ndarray) else bool(condition)
 
 
 def some(condition: Any) -> bool:
-    return bool(condition.any() if isinstance(condition, np.ndarray) else condition)
+    return bool(np.count_nonzero(condition) if isinstance(condition, np.ndarray) else condition)
 
 
 @quiet

@@ -4,8 +4,8 @@ from __future__ import annotations
 
 import os
 import threading
-from collections.abc import Callable
-from contextlib import AbstractContextManager
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from functools import cache
 from typing import Any, TypeVar
 
@@ -15,19 +15,22 @@ from exactbayes.numerics.elementwise import Real, quiet
 
 T = TypeVar("T")
 _THREAD_NAME = "exactbayes"
+_LOCK = threading.Lock()
+_LIMITS: list[Any] = []
 
 
 def in_blocks(work: Callable[[slice], T], length: int, block: int) -> list[T]:
     """The results of `work` on consecutive slices of `range(length)`, in order."""
-    work = quiet(work)
     if length <= block:
-        return [work(slice(0, length))]
+        with np.errstate(all="ignore"):
+            return [work(slice(0, length))]
+    work = quiet(work)
     slices = [slice(start, min(start + block, length)) for start in range(0, length, block)]
     if threading.current_thread().name.startswith(_THREAD_NAME):
         return [work(part) for part in slices]
     from concurrent.futures import ThreadPoolExecutor
 
-    with ThreadPoolExecutor(min(os.cpu_count() or 1, 8), _THREAD_NAME) as pool:
+    with small_products(), ThreadPoolExecutor(min(os.cpu_count() or 1, 8), _THREAD_NAME) as pool:
         return list(pool.map(work, slices))
 
 
@@ -44,9 +47,18 @@ def blockwise(function: Callable[..., Real], *arguments: Real, block: int = 16_3
     return joined.reshape(joined.shape[:-1] + together.shape)
 
 
-def small_products() -> AbstractContextManager[Any]:
-    """Keep BLAS to one thread. On a busy machine its threads wait for each other far longer than they work."""
-    return _thread_pools().limit(limits=1, user_api="blas")
+@contextmanager
+def small_products() -> Iterator[None]:
+    """Keep BLAS to one thread. Beside ours, or on a busy machine, its threads wait far longer than they work."""
+    with _LOCK:  # the setting is the whole process's: the first in sets it, and the last out restores it
+        _LIMITS.append(_LIMITS[0] if _LIMITS else _thread_pools().limit(limits=1, user_api="blas"))
+    try:
+        yield
+    finally:
+        with _LOCK:
+            limit = _LIMITS.pop()
+            if not _LIMITS:
+                limit.restore_original_limits()
 
 
 @cache

@@ -8,6 +8,7 @@ anchor, so they stay accurate on a spike 1e-12 wide, at 1e9 ± 1, and closer to 
 from __future__ import annotations
 
 import math
+from functools import reduce
 from typing import NamedTuple
 
 import numpy as np
@@ -93,10 +94,11 @@ class Points:
 
     def log_ratio(self, origin: Real) -> Array:
         """log((x - origin) / (anchor - origin)), for an origin beyond all the points."""
-        gap = self.anchor - origin
         for end, log_ratio in self._ends:
             if every(end == origin):
                 return log_ratio
+        gap = self.anchor - origin
+        for end, log_ratio in self._ends:
             if every((end - origin) * (self.anchor - end) >= 0):
                 return _log_blend((self.anchor - end) / gap, (end - origin) / gap, log_ratio)
         return np.log1p(self.step / gap)
@@ -104,7 +106,7 @@ class Points:
     @property
     def log_stretch(self) -> Real:
         """The log of dx / d(offset), less its value at the anchor."""
-        return sum(log_ratio for _, log_ratio in self._ends)
+        return reduce(np.add, (log_ratio for _, log_ratio in self._ends))
 
     @cached_property
     def _ends(self) -> list[tuple[Real, Array]]:
@@ -143,7 +145,5 @@ def _log_ratio(x: Real, anchor: Real, end: Real) -> Real:
 def _log_blend(p: Real, q: Real, u: Array) -> Array:
     """log(p exp(u) + q) for p + q = 1, accurate relative to its size."""
     change = p * np.expm1(u)
-    if change.min() > -0.99 and change.max() < 1e300:
-        return np.log1p(change)
     far = (change < -0.99) | (change > 1e300)
     return patch(np.log1p(change), far, lambda p, q, u: np.logaddexp(np.log(p) + u, np.log(q)), p, q, u)

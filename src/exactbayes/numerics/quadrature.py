@@ -12,7 +12,7 @@ import numpy as np
 
 from exactbayes.errors import AccuracyError
 from exactbayes.numerics.caching import cached_property
-from exactbayes.numerics.elementwise import Array, Real, quiet
+from exactbayes.numerics.elementwise import Array, Real, quiet, some
 from exactbayes.numerics.panels import Panels
 from exactbayes.numerics.points import Points, Range
 from exactbayes.numerics.rules import Rule, apply, guarded
@@ -27,6 +27,8 @@ NEGLIGIBLE = 1e-17
 MOST_PANELS = 6_000
 MOST_ROUNDS = 120
 MOST_ZOOMS = 16
+_ENDS = np.array([0, -1])
+_LOWEST = -1e300  # for the top of a curve that is zero everywhere
 
 
 class Grid:
@@ -38,20 +40,23 @@ class Grid:
         level, change = log_density(points)
         if points.has_lower or points.has_upper:
             level, change = level + np.log(points.within.stretch(points.anchor)), change + points.log_stretch
-        floor: Real = 0.0
-        if np.ndim(level):  # a large level must not swamp the digits of the change
-            floor = _finite(np.fmax.reduce(level, axis=-2, keepdims=True))
-            change = change + (level - floor)
-        elif level:
-            floor = level
-        top = _finite(np.fmax.reduce(np.fmax.reduce(change, axis=0), axis=1, keepdims=True))
-        values = np.fmax(np.exp(change - top) * speed, 0.0)  # a NaN is a density of zero
-        masses = apply(rule.weights, values)
-        area = masses.sum(axis=1, keepdims=True)
-        values /= area
-        self.values, self.masses = values, masses / area
-        self.log_area: Array = (floor + top + np.log(area))[:, 0]
+        self._floor = level
+        if points.offset.shape[-2] > 1 and np.ndim(level):  # a large level must not swamp the digits of the change
+            self._floor = np.fmax.reduce(level, axis=-2, keepdims=True, initial=_LOWEST)
+            change = change + (level - self._floor)
+        self._top = np.fmax.reduce(np.fmax.reduce(change), axis=1, keepdims=True, initial=_LOWEST)
+        values = np.exp(change - self._top)
+        values *= speed
+        self.values = np.fmax(values, 0.0, out=values)  # a NaN is a density of zero
+        self.masses = apply(rule.weights, values)
+        self._area = np.add.reduce(self.masses, axis=1, keepdims=True)
+        values /= self._area
+        self.masses /= self._area
         self.diverges = np.zeros(values.shape[-1], dtype=bool)
+
+    @cached_property
+    def log_area(self) -> Array:
+        return (self._floor + self._top + np.log(self._area))[:, 0]
 
     @cached_property
     def before(self) -> Array:
@@ -70,7 +75,7 @@ class Grid:
 
     def integral(self, values: Array) -> Array:
         """The area under values that, like `self.values`, are densities in the panels' own coordinate."""
-        return apply(self.rule.weights, values).sum(axis=-2)
+        return np.add.reduce(apply(self.rule.weights, values), axis=-2)
 
     def urgency(self, values: Array) -> Array:
         """How many times too large each panel's error is, at the worst of the curves."""
@@ -102,8 +107,8 @@ def integrate(
         urgency = np.where(diverges, 0.0, grid.urgency(checked))
         if log_area_only:  # a large log has the same digits with a rougher area, and a noisier integrand
             urgency /= np.fmax(np.abs(grid.log_area[0]), 1.0)
-        left, right = ((checked[end, :, end] > NEGLIGIBLE).any(axis=0) & ~diverges for end in (0, -1))
-        if (left | right).any():
+        left, right = np.logical_or.reduce(checked[_ENDS, :, _ENDS] > NEGLIGIBLE, axis=1) & ~diverges
+        if some(left | right):
             panels, stuck = panels.widened(left, right)
             diverges |= stuck
             urgency[0], urgency[-1] = np.maximum(urgency[0], 2 * left), np.maximum(urgency[-1], 2 * right)
@@ -136,11 +141,7 @@ def _hidden_spike(grid: Grid) -> tuple[Array, Array] | None:
     return x, np.maximum(spacing / 2, np.spacing(np.abs(x)))
 
 
-def _finite(values: Array) -> Array:
-    return np.where(np.isfinite(values), values, 0.0)
-
-
 def _exclusive_sum(masses: Array) -> Array:
-    totals = np.zeros_like(masses)
-    np.cumsum(masses[:, :-1], axis=1, out=totals[:, 1:])
+    totals = np.zeros(masses.shape)
+    np.add.accumulate(masses[:, :-1], axis=1, out=totals[:, 1:])
     return totals

@@ -8,7 +8,7 @@ from collections.abc import Callable
 import numpy as np
 
 from exactbayes.errors import AccuracyError
-from exactbayes.numerics.elementwise import Array, Real, quiet, real
+from exactbayes.numerics.elementwise import Array, Real, every, quiet, real
 
 MOST_STEPS = 300
 
@@ -41,7 +41,7 @@ def solve(
         size = np.abs(new - x)
         crawls = (size > 0.7 * last_size) & (upper - lower < math.inf)
         trusted = (new >= lower) & (new <= upper) & (slope > 0) & (slope < math.inf) & ~crawls
-        if not (trusted | done).all():
+        if not every(trusted | done):
             new = np.where(trusted, new, _next_probe(x, value, lower, upper))
             size = np.abs(new - x)
         # Once the steps shrink fast, what is left after this one is far less than the step itself.
@@ -49,7 +49,7 @@ def solve(
         last_x, last_value, x = x, value, np.where(done, x, new)
         last_size = np.where(trusted, size, math.nan)  # the way back from a probe is long, but no crawl
         done = done | ~(left > tolerance + 4e-16 * np.abs(x))
-        if done.all():
+        if every(done):
             return real(x)
     raise AccuracyError("a root could not be found to the promised digits")
 

@@ -2,25 +2,32 @@
 
 from __future__ import annotations
 
+from dataclasses import dataclass
 from functools import cache
-from typing import NamedTuple
 
 import numpy as np
 from scipy import special
 
+from exactbayes.numerics.caching import cached_property
 from exactbayes.numerics.elementwise import Array
 
 
-class Rule(NamedTuple):
+@dataclass(frozen=True)
+class Rule:
     nodes: Array
     weights: Array
     running: Array  # from values to the integral from 0 to each node
     ripple: Array  # from values to their finest components, which vanish when the rule resolves them
 
+    @cached_property
+    def barycentric(self) -> Array:
+        """The weights that interpolate between Gauss nodes."""
+        return (-1.0) ** np.arange(len(self.nodes)) * np.sqrt(self.nodes * (1 - self.nodes) * self.weights)
+
 
 def apply(matrix: Array, values: Array) -> Array:
     """A rule's vector or matrix, along the first axis of `values`."""
-    return (matrix @ values.reshape(len(values), -1)).reshape(matrix.shape[:-1] + values.shape[1:])
+    return matrix.dot(values.reshape(len(values), -1)).reshape(matrix.shape[:-1] + values.shape[1:])
 
 
 @cache
@@ -59,11 +66,5 @@ def even(size: int) -> Rule:
 def interpolation(rule: Rule, at: Array) -> Array:
     """The weights, along a new first axis, that give a Gauss rule's polynomial at `at` from its node values."""
     shape = (-1,) + (1,) * at.ndim
-    terms = _barycentric(rule).reshape(shape) / (at - rule.nodes.reshape(shape) + 1e-200)
+    terms = rule.barycentric.reshape(shape) / (at - rule.nodes.reshape(shape) + 1e-200)
     return terms / np.add.reduce(terms)
-
-
-def _barycentric(rule: Rule) -> Array:
-    weights = np.sqrt(rule.nodes * (1 - rule.nodes) * rule.weights)
-    weights[::2] *= -1
-    return weights

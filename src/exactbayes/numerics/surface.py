@@ -21,7 +21,6 @@ Exact: TypeAlias = Callable[[float, Array, Array], Array]  # (p, s, t) -> a row 
 MANY = 2_000  # fewer values than this are quicker one by one
 _BANDS = {0.125: (12, 10), 0.4: (18, 14), 0.8: (24, 20), 1.5: (40, 28), 2.01: (52, 36)}  # widest s: nodes in s and t
 _TOLERANCE = 1e-11
-_PRODUCT = 200_000  # multiplications in one matrix product: BLAS would start threads of its own for more
 
 
 def interpolated(exact: Exact, p: float, s: Array, t: Array) -> Array:
@@ -42,10 +41,7 @@ def interpolated(exact: Exact, p: float, s: Array, t: Array) -> Array:
 
 def _evaluated(series: Array, s: Array, t: Array) -> Array:
     ends, along_t, along_s = series.shape
-    matrix, basis = series.reshape(-1, along_s), _basis(2 * s - 1, along_s)
-    rows, step = np.empty((len(matrix), len(s))), _PRODUCT // matrix.size
-    for start in range(0, len(s), step):
-        np.matmul(matrix, basis[:, start : start + step], out=rows[:, start : start + step])
+    rows = series.reshape(-1, along_s) @ _basis(2 * s - 1, along_s)
     return np.einsum("etn,tn->en", rows.reshape(ends, along_t, -1), _basis(t, along_t))
 
 

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import numpy as np
 
-from exactbayes.numerics.elementwise import Array
+from exactbayes.numerics.elementwise import Array, some
 from exactbayes.numerics.panels import Panels
 from exactbayes.numerics.quadrature import Grid
 from exactbayes.numerics.roots import solve
@@ -32,24 +32,27 @@ class Tabulation:
         grid = self.grid
         fractions = self.panels.fractions(x[:, None])
         panel = np.minimum((fractions >= 1).sum(axis=1), fractions.shape[1] - 1)
-        fraction = np.clip(fractions[np.arange(len(x))[:, None], panel, self.columns], 0.0, 1.0)
+        fraction = np.maximum(fractions[np.arange(len(x))[:, None], panel, self.columns], 0.0)
         at = 0, panel, self.columns
         running = apply(grid.rule.running, grid.values[:, 0, panel, self.columns])
         part = np.where(fraction > 0, (interpolation(grid.rule, fraction) * running).sum(axis=0), 0.0)
-        return np.clip((grid.before[at] + part, grid.after[at] + (grid.masses[at] - part)), 0.0, 1.0)
+        below, above = np.minimum(np.maximum((grid.before[at] + part, grid.after[at] + (grid.masses[at] - part)), 0), 1)
+        return below, above
 
     def quantile(self, p: Array) -> Array:
         grid, rule = self.grid, self.grid.rule
         panel = (grid.before[0, 1:] < p[:, None]).sum(axis=1)
         values = grid.values[:, 0, panel, self.columns]
         excess = apply(rule.running, values) - (p - grid.before[0, panel, self.columns])
-        both = np.stack([excess, values])
+        both = np.array([excess, values])
 
         def miss(fraction: Array) -> tuple[Array, Array]:
-            return tuple((interpolation(rule, fraction) * both).sum(axis=1))
+            return tuple(np.einsum("nqg,bnqg->bqg", interpolation(rule, fraction), both))
 
         nearest = np.abs(excess).argmin(axis=0)
-        fraction = solve(miss, rule.nodes[nearest], 0.0, 1.0, tolerance=1e-12)
+        over, slope = both[:, nearest, np.arange(len(p))[:, None], self.columns]
+        start = np.fmin(np.fmax(rule.nodes[nearest] - over / slope, 0.0), 1.0)
+        fraction = solve(miss, start, 0.0, 1.0, tolerance=1e-12)
         return self.panels.chosen(panel).at(fraction)[0].x
 
     def mean_and_variance(self) -> tuple[Array, Array, Array]:
@@ -62,8 +65,8 @@ class Tabulation:
         squares = grid.values * gap * gap
         variance = grid.integral(squares)[0]
         mean = pivot + shift[0]
-        if (np.abs(mean) < 1e-3 * np.abs(pivot)).any():  # the pivot has cancelled
-            mean = np.where(np.abs(mean) < 1e-3 * np.abs(pivot), grid.integral(grid.values * grid.points.x)[0], mean)
+        if some(cancelled := np.abs(mean) < 1e-3 * np.abs(pivot)):
+            mean = np.where(cancelled, grid.integral(grid.values * grid.points.x)[0], mean)
         squares /= variance
         # A whole panel's integral converges twice as fast as the interpolant that urgency judges.
         resolved = (squares[0, 0, 0] + squares[-1, 0, -1] <= 1e-13) & (grid.urgency(squares).max(axis=0) < 1e4)

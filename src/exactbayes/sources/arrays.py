@@ -16,12 +16,24 @@ from exactbayes.numerics.parallel import in_blocks
 from exactbayes.sources.columns import matrix, own_names
 from exactbayes.sources.request import Reduction, Request, Rows
 from exactbayes.sources.values import BLANKS, as_array, blanks, check_number, check_pair, numbers
-from exactbayes.statistics import APART, Coded, Factorized, Grouping, Groups, Input, Stats, Terms, Whole, factorize
+from exactbayes.statistics import (
+    APART,
+    OUTCOME,
+    Coded,
+    Factorized,
+    Grouping,
+    Groups,
+    Input,
+    Stats,
+    Terms,
+    Whole,
+    factorize,
+)
 from exactbayes.statistics.labels import MISSING, ROW, label_text
 from exactbayes.statistics.stats import one_per_member
 
-BLOCK = 1 << 16  # rows reduced at a time: their temporaries stay in the cache
-FEW = 1 << 10  # rows that are cheaper to keep than to run costly terms on
+BLOCK = 1 << 18  # values reduced at a time: their temporaries stay in the cache
+FEW, FEW_EACH = 1 << 10, 32  # rows, in all or for each group, that are cheaper to keep than to run costly terms on
 
 
 class Arrays:
@@ -38,9 +50,10 @@ class Arrays:
         if request.each_row:
             return _each_row(request, columns, groups, length)
         size = 0 if groups is None else len(groups)
-        work = partial(_reduce_block, request, columns, codes, size, length <= FEW)
-        block = 8 * BLOCK if length > BLOCK and all(x.categorical for x in request.inputs) else BLOCK  # of bytes
-        parts = [work(slice(0, length))] if length <= BLOCK else in_blocks(work, length, max(block, 8 * size))
+        defer = length <= FEW or (length <= FEW_EACH * size and _is_costly(request, columns))
+        work = partial(_reduce_block, request, columns, codes, size, defer)
+        width = sum(len(_split(value)) for value in columns.values() if type(value) is not float)
+        parts = in_blocks(work, length, length if defer else max(BLOCK // max(width, 1), FEW_EACH * FEW, 4 * size))
         stats = parts[0][0] if len(parts) == 1 else Stats.combine([stats for stats, _ in parts])
         used = sum(used for _, used in parts)
         return Reduction(stats, groups, used, length - used)
@@ -156,7 +169,6 @@ def _checked(request: Request, columns: Mapping[str, Real], start: int | None) -
     return ~reduce(np.logical_or, found) if found else None
 
 
-@quiet
 def _reduce_block(
     request: Request, columns: dict[str, Real], codes: Array | None, size: int, defer: bool, rows: slice
 ) -> tuple[Stats, int]:
@@ -190,15 +202,17 @@ def _blanked(request: Request, columns: dict[str, Real], keep: Array) -> dict[st
 def _tallied(
     request: Request, columns: dict[str, Real], codes: Array | None, size: int, length: int
 ) -> tuple[dict[str, Real], Array | None, int] | None:
-    """The distinct rows with their frequencies, where small counts repeat and a term is costly."""
+    """The distinct rows with their frequencies, where that is quicker: small counts under a costly term."""
     varying = [wanted for wanted in request.inputs if type(columns[wanted.name]) is not float]
     if not length or not varying or any(not wanted.support.whole for wanted in varying):
         return None
-    sample = _each_array(columns, lambda column: float(column[0]))
-    sample.pop("weights", None)
-    if not any(term.costly for term in request.terms(elementwise, **sample).values()):
-        return None
     counts = [column for wanted in varying for column in _split(columns[wanted.name])]
+    is_coin = codes is None and len(counts) == 1 and varying[0].support is OUTCOME
+    if not (is_coin or _is_costly(request, columns)):
+        return None
+    if is_coin:
+        heads = np.count_nonzero(counts[0])
+        return _weighted(columns, [np.arange(2)], np.array([length - heads, heads])), None, 2
     shape = [max(size, 1), *(int(column.max()) + 1 for column in counts)]
     if math.prod(shape) > 2 * length:
         return None
@@ -210,9 +224,19 @@ def _tallied(
     frequencies = np.bincount(keys)
     seen = np.flatnonzero(frequencies)
     groups, *distinct = np.unravel_index(seen, shape)
+    return _weighted(columns, distinct, frequencies[seen]), None if codes is None else groups, len(seen)
+
+
+def _weighted(columns: dict[str, Real], distinct: list[Array], frequencies: Array) -> dict[str, Real]:
     tally = _each_array(columns, lambda _: distinct.pop(0))
-    tally["weights"] = frequencies[seen] * tally.get("weights", 1.0)
-    return tally, None if codes is None else groups, len(seen)
+    return tally | {"weights": frequencies * tally.get("weights", 1.0)}
+
+
+@quiet
+def _is_costly(request: Request, columns: dict[str, Real]) -> bool:
+    sample = _each_array(columns, lambda column: np.float64(column[0]))
+    sample.pop("weights", None)
+    return any(term.costly for term in request.terms(elementwise, **sample).values())
 
 
 @quiet

@@ -9,10 +9,10 @@ from typing import Any
 import numpy as np
 
 from exactbayes.errors import DataError
-from exactbayes.numerics.elementwise import Array, Real, quiet
+from exactbayes.numerics.elementwise import Array, Real, quiet, some
 from exactbayes.numerics.parallel import in_blocks
 from exactbayes.sources.request import Request
-from exactbayes.statistics import OUTCOME, Factorized, Input, factorize
+from exactbayes.statistics import OUTCOME, Factorized, Input, Support, factorize
 from exactbayes.statistics.labels import choices, is_blank, label_text
 
 BLANKS = frozenset({"", "na", "n/a", "null", "nan", "#n/a"})
@@ -127,22 +127,28 @@ def _rule(wanted: Input) -> str:
     return wanted.support.rule + hint * (wanted.support is OUTCOME)
 
 
-@quiet
 def blanks(values: Array, wanted: Input, start: int) -> Array | None:
     """Where a block of values is NaN, if anywhere. Raises at the first value outside the support."""
     support = wanted.support
-    if not len(values) or (
-        support.lower <= float(np.minimum.reduce(values))
-        and float(np.maximum.reduce(values)) <= support.upper
-        and not (support.whole and values.dtype.kind == "f" and (values != np.floor(values)).any())
-    ):
+    if not len(values) or _all_allowed(values, support):
         return None
     missing = np.isnan(values)
-    bad = ~(support.allows(values.astype(np.float64)) | missing)
+    bad = ~(quiet(support.allows)(values.astype(np.float64)) | missing)
     if bad.any():
         at = int(bad.argmax())
         raise BadValueError(wanted.name, values[at], _rule(wanted), start + at)
     return missing
+
+
+def _all_allowed(values: Array, support: Support) -> bool:
+    """In as few passes as the type allows. False where any value is NaN."""
+    if values.dtype.kind == "i" and support.lower == 0:  # read as unsigned, a negative number is huge
+        return int(np.maximum.reduce(values.view(values.dtype.str.replace("i", "u")))) <= min(
+            support.upper, 256**values.itemsize // 2 - 1
+        )
+    if not support.lower <= float(np.minimum.reduce(values)) <= float(np.maximum.reduce(values)) <= support.upper:
+        return False
+    return not (support.whole and values.dtype.kind == "f" and some(values != np.floor(values)))
 
 
 def check_number(value: float, wanted: Input) -> None:
@@ -154,8 +160,8 @@ def check_pair(columns: Mapping[str, Real], wanted: Input, start: int | None) ->
     """The rules that tie one input to another in the same row."""
     value, partner = columns[wanted.name], wanted.at_most or wanted.needs or ""
     other = columns[partner]
-    bad = value > other if wanted.at_most else (value > 0) & (other == 0)
-    if bad is False or not np.any(bad):
+    bad = value > other if wanted.at_most else some(other == 0) and (value > 0) & (other == 0)
+    if not some(bad):
         return
     at = int(np.argmax(bad))
     value, other = (np.ravel(x)[at] for x in np.broadcast_arrays(value, other))

@@ -37,9 +37,7 @@ class Fit(NamedTuple):
             for part in parts:
                 seen, expected = part.counts[cell], part.size * rate
                 log_peak = log_peak - by.sum(deviance(seen, expected))
-                squares[cell] = squares[cell] + by.sum(
-                    share((seen - expected) * (seen - expected), part.size)
-                )
+                squares[cell] = squares[cell] + by.sum(share((seen - expected) * (seen - expected), part.size))
         return Fit(tuple(counts), size, sum(by.sum(part.rows) for part in parts), log_peak, tuple(squares))
 
     def scaled(self, factor: Real) -> Fit:

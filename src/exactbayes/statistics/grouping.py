@@ -43,7 +43,7 @@ class Whole(Grouping):
             return values * weights * self.length
         if isinstance(weights, float):
             return real(np.add.reduce(values)) * weights
-        return real(np.einsum("i...,i->...", values, weights))
+        return real(weights.dot(values) if values.ndim < 3 else np.tensordot(weights, values, 1))
 
     def largest(self, values: Real) -> Real:
         return real(np.broadcast_to(values, self.length).max(initial=-math.inf))
@@ -77,7 +77,7 @@ class Coded(Grouping):
         return tops
 
     def spread(self, totals: Real) -> Real:
-        return totals[self.codes]
+        return totals.take(self.codes, axis=0)
 
 
 def _is_one(weights: Real) -> bool:

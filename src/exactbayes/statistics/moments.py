@@ -55,15 +55,22 @@ class Spread(NamedTuple):
     def _gathered(self, by: Grouping) -> Spread:
         weight = by.sum(self.weight)
         pivot = share(by.sum(self.pivot, self.weight), weight)
-        gap = self.minus(by.spread(pivot))
-        offset = share(by.sum(gap, self.weight), weight)
-        gap = gap - by.spread(offset)
-        moved = APART.sum(gap * gap, self.weight)
-        cubes = by.sum(self.cubes) + by.sum(gap, moved + 3 * self.squares)
-        return Spread(weight, pivot, offset, by.sum(self.squares) + by.sum(moved), cubes)
+        gap = _added(self.pivot - by.spread(pivot), self.offset)
+        first = APART.sum(gap, self.weight)
+        second = first * gap
+        offset = share(excess := by.sum(first), weight)  # only the pivot's rounding, so nothing below cancels
+        between = by.sum(second) - excess * offset
+        squares = by.sum(self.squares) + where(between > 0, between, 0.0)
+        cubes = by.sum(self.cubes) + by.sum(gap, _added(second, 3 * self.squares))
+        return Spread(weight, pivot, offset, squares, cubes - offset * (3 * squares + excess * offset))
 
     def scaled(self, factor: Real) -> Spread:
         return Spread(self.weight * factor, self.pivot, self.offset, self.squares * factor, self.cubes * factor)
+
+
+def _added(values: Real, more: Real) -> Real:
+    """Plain rows have no offset or squares, and adding zero to each would cost a pass."""
+    return values if isinstance(more, float) and not more else values + more
 
 
 @dataclass(slots=True)

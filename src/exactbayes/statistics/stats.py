@@ -69,9 +69,7 @@ def map_leaves(function: Callable[..., Any], *trees: Any) -> Any:
     """Apply `function` to the matching floats or arrays of statistics, or states, of one layout."""
     first = trees[0]
     if isinstance(first, Stats):
-        return Stats(
-            {name: map_leaves(function, *(getattr(t, name) for t in trees)) for name in first.states()}
-        )
+        return Stats({name: map_leaves(function, *(getattr(t, name) for t in trees)) for name in first.states()})
     if not isinstance(first, tuple):
         return function(*trees)
     mapped = (map_leaves(function, *branches) for branches in zip(*trees, strict=True))

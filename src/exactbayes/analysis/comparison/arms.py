@@ -14,7 +14,7 @@ from exactbayes.distributions import Distribution, as_distribution
 from exactbayes.errors import DataError, UsageError
 from exactbayes.inference import Posterior
 from exactbayes.numerics.caching import cached_property
-from exactbayes.numerics.elementwise import Array, Real
+from exactbayes.numerics.elementwise import Array, Real, every
 from exactbayes.statistics import Groups
 from exactbayes.statistics.labels import choices
 
@@ -105,6 +105,8 @@ class Arms:
     @cached_property
     def usable(self) -> Array:
         """For each experiment, whether it has two or more arms and all are proper."""
+        if all(every(dist.proper) for dist in self.dists):
+            return self.counts > 1
         improper = np.bincount(self.experiment, ~self.column(lambda dist: dist.proper), self.width)
         return (improper == 0) & (self.counts > 1)
 

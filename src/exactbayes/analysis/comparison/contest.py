@@ -17,7 +17,7 @@ from exactbayes.distributions.expectation import likely_counts
 from exactbayes.distributions.mixture import log_density_parts
 from exactbayes.distributions.product import landmark_arrays
 from exactbayes.errors import AccuracyError
-from exactbayes.numerics.elementwise import Array, Real
+from exactbayes.numerics.elementwise import Array, Real, every
 from exactbayes.numerics.parallel import in_blocks
 from exactbayes.numerics.points import Points, Range
 from exactbayes.numerics.quadrature import Grid, integrate
@@ -34,17 +34,17 @@ def contest(arms: Lineup, sign: float) -> Array:
 
 def _block(arms: Lineup, sign: float) -> Array:
     means = sign * arms.each(lambda stack: stack._mean())[:, 0]
-    has_means = np.isfinite(means).all(axis=0)
+    has_means = np.isfinite(np.add.reduce(means))
     origin = sign * np.where(has_means, np.maximum.reduce(means), 0.0)  # near the best, so that little cancels
     supports = [stack.support for stack in arms.stacks]
-    if any(np.ndim(end) for support in supports for end in support):
+    if any(isinstance(end, np.ndarray) for support in supports for end in support):
         if arms.width > 1:
             return np.concatenate([_block(arms[at : at + 1], sign) for at in range(arms.width)], axis=-1)
     elif supports.count(supports[0]) == len(supports) and (bells := arms.bell_grid(supports[0])):
         grid, resolved = bells
         sums = _sums(grid, grid.values, _wins(grid.values, grid.cdf() if sign > 0 else grid.sf()), origin)
         resolved &= np.abs(np.add.reduce(sums[0]) - 1) < 1e-12
-        if not resolved.all():
+        if not every(resolved):
             sums[..., ~resolved] = _by_parts(arms[~resolved], sign, origin[~resolved], has_means[~resolved])
         return _answers(sums, sign, means, has_means)
     return _answers(_by_parts(arms, sign, origin, has_means), sign, means, has_means)
@@ -53,7 +53,7 @@ def _block(arms: Lineup, sign: float) -> Array:
 def _answers(sums: Array, sign: float, means: Array, has_means: Array) -> Array:
     chance, winning, own = sums
     loss = np.maximum(sign * (np.add.reduce(winning) - own), 0.0)
-    if not has_means.all():
+    if not every(has_means):
         loss = np.where(has_means, loss, np.where(means == math.inf, math.nan, math.inf))
     return np.array([np.minimum(chance, 1.0), loss])
 
@@ -90,7 +90,8 @@ def _areas(arms: Lineup, x: Real) -> tuple[Array, Array, Array]:
     """Each arm's probability below x, at it and above it."""
     shape = (*np.shape(x)[:-3], 1, 1, arms.width)
     at = arms.each(lambda stack: np.exp(stack._inside(stack._logpmf, x)), shape)
-    below, above = (arms.each(lambda stack: stack._bounded_tails(x)[side], shape) for side in (0, 1))  # noqa: B023
+    tails = zip(*(stack._bounded_tails(x) for stack in arms.stacks), strict=True)
+    below, above = (arms.joined(side, shape) for side in tails)
     return np.maximum(below - at, 0.0), at, above
 
 
@@ -112,9 +113,8 @@ def _on_piece(arms: Lineup, sign: float, origin: Array, has_means: Array, piece:
         return np.zeros((3, arms.height, arms.width))
 
     def log_density(at: Points) -> tuple[Real, Real]:
-        parts = {id(stack): log_density_parts(stack, at) for stack in arms.stacks}
-        level = arms.each(lambda stack: parts[id(stack)][0], (1, *at.anchor.shape))
-        return level, arms.each(lambda stack: parts[id(stack)][1], at.offset.shape)
+        levels, changes = zip(*(log_density_parts(stack, at) for stack in arms.stacks), strict=True)
+        return arms.joined(levels, (1, *at.anchor.shape)), arms.joined(changes, at.offset.shape)
 
     def curves(grid: Grid) -> tuple[Array, Array]:
         densities = np.where(mass > 0, np.fmax(mass * grid.values, 0.0), 0.0)

@@ -7,14 +7,15 @@ from typing import Any, ClassVar
 
 import numpy as np
 
+from exactbayes.analysis.comparison.integrands import DensityAlong, InverseScatter, Moved, TableAlong, TailAlong
 from exactbayes.analysis.comparison.lineup import Lineup
 from exactbayes.distributions import Distribution, Mixture, Normal, searches
-from exactbayes.distributions.base import Factor, Landmarks
+from exactbayes.distributions.base import Landmarks
 from exactbayes.distributions.expectation import log_mean
 from exactbayes.distributions.product import SHALLOW, Power, Product
-from exactbayes.numerics.elementwise import Array, Real, every, real, where
+from exactbayes.numerics.elementwise import Array, Real, every, real, some, where
 from exactbayes.numerics.parallel import in_blocks
-from exactbayes.numerics.points import LINE, Points, Range
+from exactbayes.numerics.points import LINE, Range
 
 BLOCK = 512
 
@@ -74,28 +75,26 @@ class Contrast(Distribution):
         if np.ndim(within.lower) or np.ndim(within.upper) or not self.a.has_one_peak:
             return np.full(len(x), math.nan)
         growth, shift = self._line(x)
-        bells = Lineup([self.b, _Moved.unchecked(dist=self.a, growth=growth, shift=shift)], [1, 1], len(x)).bell_grid(
-            within
-        )
-        if bells is None:
+        reach = self._sides()[0][0].overlap(self._reach(growth, shift))
+        holds_a = self.a._bounded_tails(reach.lower)[0] + self.a._bounded_tails(reach.upper)[1] < 1e-14
+        pair = Lineup([self.b, Moved.unchecked(dist=self.a, growth=growth, shift=shift)], [1, 1], len(x))
+        if not some(holds_a) or (bells := pair.bell_grid(within)) is None:
             return np.full(len(x), math.nan)
         grid, resolved = bells
-        reach = self._sides()[0][0].overlap(self._reach(growth, shift))  # the grid must hold all of A
-        resolved &= self.a._bounded_tails(reach.lower)[0] + self.a._bounded_tails(reach.upper)[1] < 1e-14
         below = grid.integral(grid.values[:, 1] * grid.cdf()[:, 0])
-        return np.where(resolved & (growth > -1), below, math.nan)
+        return np.where(resolved & holds_a & (growth > -1), below, math.nan)
 
     def _tabled_cdf(self, x: Array) -> Array:
         """From B's table alone, good to 1e-13: B's own tails would each be integrated afresh, at every node."""
         growth, shift = self._line(x)
-        return np.expm1(log_mean(self.a, _OnePlusTable.unchecked(dist=self.b, growth=growth, shift=shift)))
+        return np.expm1(log_mean(self.a, TableAlong.unchecked(dist=self.b, growth=growth, shift=shift)))
 
     def _log_far_tail(self, x: Array, upper: bool) -> Real:
         """The mean over A of B's own tail area, which is accurate however small."""
         growth, shift = self._line(x)
         total = -math.inf
         for side, turned in self._sides():
-            tail = _Tail.unchecked(dist=self.b, growth=growth, shift=shift, upper=upper != turned)
+            tail = TailAlong.unchecked(dist=self.b, growth=growth, shift=shift, upper=upper != turned)
             if not turned and every(growth > -1):  # keep B's ends, where its tail has a corner, at the range's
                 reach = self._reach(growth, shift)
                 sure = side.overlap(Range(upper=reach.lower) if upper else Range(lower=reach.upper))
@@ -110,7 +109,7 @@ class Contrast(Distribution):
 
     def _logpdf(self, x: Array) -> Real:
         growth, shift = self._line(x)
-        density = _Density.unchecked(dist=self.b, growth=growth, shift=shift, scaled=isinstance(self, Lift))
+        density = DensityAlong.unchecked(dist=self.b, growth=growth, shift=shift, scaled=isinstance(self, Lift))
         total = log_mean(self.a, density, self._reach(growth, shift) if every(growth > -1) else LINE)
         for atom in self.b._atoms():
             partner = (atom - shift) / (1 + growth)
@@ -196,106 +195,13 @@ class Lift(Contrast):
     def _var(self) -> Real:
         first, second = self._inverse_moment(1), self._inverse_moment(2)
         scatter = (
-            np.exp(log_mean(self.a, _InverseScatter.unchecked(centre=1 / first))) if self._is_positive else math.nan
+            np.exp(log_mean(self.a, InverseScatter.unchecked(centre=1 / first))) if self._is_positive else math.nan
         )
         return where(second < math.inf, self.b._var() * second + np.square(self.b._mean()) * scatter, second)
 
     def _landmarks(self) -> Landmarks:
         (b, b_width), (a, a_width) = searches.bulk(self.b), searches.bulk(self.a)
         return [((b - a) / a, np.hypot(b_width, b * a_width / a) / a)]
-
-
-class _InverseScatter(Factor):
-    """(1 / x - 1 / centre) squared."""
-
-    parameters = ("centre",)
-    centre: Real
-
-    def _logpdf(self, x: Array) -> Real:
-        return 2 * np.log(np.abs(x - self.centre) / (x * self.centre))
-
-    def _landmarks(self) -> Landmarks:
-        return []
-
-
-class _Moved(Factor):
-    """The density of X + growth * X + shift."""
-
-    parameters = ("dist", "growth", "shift")
-    has_one_peak = True
-    dist: Distribution
-    growth: Real
-    shift: Real
-
-    def _log_change(self, at: Points) -> Real:
-        anchor = self.dist._landmarks()[0][0]
-        gap = ((at.anchor - anchor) - self.growth * anchor - self.shift) + at.step
-        return self.dist._log_change(Points(LINE, anchor, gap / (1 + self.growth)))
-
-    def _landmarks(self) -> Landmarks:
-        centre, width = self.dist._landmarks()[0]
-        return [(centre + self.growth * centre + self.shift, (1 + self.growth) * width)]
-
-
-class _Along(Factor):
-    """Something about `dist` at x + growth * x + shift."""
-
-    parameters: ClassVar[tuple[str, ...]] = ("dist", "growth", "shift")
-    dist: Distribution
-    growth: Real
-    shift: Real
-
-    def _at(self, y: Array, x: Array) -> Real:
-        raise NotImplementedError
-
-    def _logpdf(self, x: Array) -> Real:
-        return self._at(x * (1 + self.growth) + self.shift, x)
-
-    def _log_density(self, at: Points) -> tuple[Real, Real]:
-        y = at.x * (1 + self.growth) + self.shift
-        heights = self._at(y, at.x)
-        grain = np.spacing(np.abs(y))
-        if np.any(np.spacing(np.abs(at.anchor)) > 1e-12 * searches.bulk(self.dist)[1]):
-            # Floats are coarse beside the spread, as at 1e9 ± 1: interpolate to where y would be, unrounded.
-            lost = (at.anchor - y) + self.growth * at.anchor + self.shift + (1 + self.growth) * at.step
-            steps = np.clip(lost / grain, -2, 2)
-            up, down = self._at(y + grain, at.x) - heights, self._at(y - grain, at.x) - heights
-            nudge = steps * (up - down + steps * (up + down)) / 2
-            heights = heights + np.where(np.abs(up + down) < 1e-4, nudge, 0.0)
-        return 0.0, heights
-
-    def _landmarks(self) -> Landmarks:
-        slope = 1 + self.growth
-        return [((centre - self.shift) / slope, width / np.abs(slope)) for centre, width in self.dist._landmarks()]
-
-
-class _Tail(_Along):
-    parameters = (*_Along.parameters, "upper")
-    upper: bool
-
-    def _at(self, y: Array, x: Array) -> Real:
-        return self.dist._log_tail(y, self.upper)
-
-
-class _OnePlusTable(_Along):
-    """One more than a tabulated lower tail, so that the table's rounding stays small beside it."""
-
-    dist: Product
-
-    def _at(self, y: Array, x: Array) -> Real:
-        return np.log1p(self.dist._ask(lambda table, y: table.tails(y), np.clip(y, *self.dist.support))[0])
-
-    def _landmarks(self) -> Landmarks:
-        corners = [((end - self.shift) / (1 + self.growth), math.nan) for end in self.dist.support]
-        return [*super()._landmarks(), *corners]
-
-
-class _Density(_Along):
-    parameters = (*_Along.parameters, "scaled")
-    scaled: bool
-
-    def _at(self, y: Array, x: Array) -> Real:
-        return self.dist._inside(self.dist._logpdf, y) + (np.log(np.abs(x)) if self.scaled else 0.0)
 
 
 def _log_between(dist: Distribution, within: Range) -> Real:

@@ -19,7 +19,7 @@ from exactbayes.distributions.batch import checked, finite
 from exactbayes.errors import DataError, ImproperError, UsageError
 from exactbayes.inference import Posterior
 from exactbayes.numerics.caching import cached_property
-from exactbayes.numerics.elementwise import Array, Real, quiet, real
+from exactbayes.numerics.elementwise import Array, Real, quiet, real, some
 from exactbayes.output import Result, Table
 from exactbayes.statistics.labels import label_text
 
@@ -62,12 +62,12 @@ class Comparison(Result):
 
     def __init__(self, arms: Arms, baseline: Any, best: str, split: Any) -> None:
         self.arms, self.best, self.split, self._stated_baseline = arms, best, split, baseline
-        if (most := arms.counts.max(initial=0)) < 2:
+        if (most := arms.counts.max(initial=0) if arms.shape else len(arms.arm)) < 2:
             found = ", ".join(map(repr, arms.names.labels[:3]))
             raise DataError(f"a comparison needs two or more arms, but there is {f'only {found}' if most else 'none'}")
         if most > MOST_ARMS:
             raise DataError(f"there are {most:,} arms, and the limit is {MOST_ARMS:,}; for many groups use rank")
-        if not arms.usable.any():
+        if not some(arms.usable):
             bad = arms.names.labels[arms.arm[arms.column(lambda dist: dist.proper).argmin()]]
             raise ImproperError(f"the posterior of the arm {bad!r} is improper; add data, or use a proper prior")
         self.baseline = arms.names.labels[0 if baseline is None else arms.names.index(baseline)]
@@ -177,7 +177,8 @@ class Comparison(Result):
     def lift_refusal(self) -> str:
         return (
             f"there is no relative lift against {label_text(self.baseline)}, which is zero or negative with a"
-            f" probability of {np.nanmax(self._non_positive):.2g}, so that a ratio to it means nothing; use the difference"
+            f" probability of {np.nanmax(self._non_positive):.2g}, so a ratio to it means nothing;"
+            " use the difference"
         )
 
     def contrast(self, kind: type[Contrast], rows: Array) -> Distribution:

@@ -16,7 +16,7 @@ from exactbayes.errors import DataError
 from exactbayes.inference.summary import explained
 from exactbayes.numerics.elementwise import Array, quiet
 from exactbayes.output import Field, Table
-from exactbayes.output.fields import level_text
+from exactbayes.output.fields import Style, level_text
 from exactbayes.statistics import Groups
 from exactbayes.statistics.labels import label_text
 
@@ -29,12 +29,8 @@ def table(result: Comparison, level: float, margin: float | None, relative: bool
     arms, tail = result.arms, (1 - fraction("level", level)) / 2
     fields = _own_fields(result, level)
     lifts_only = bool(np.all(result.has_lift == (result.baseline_rows >= 0)))
-    for kind, name, style in ((Difference, "difference", "estimate"), (Lift, "lift", "percent")):
-        values = _against_baselines(result, kind, 3, lambda x: _quantiles(x, tail))
-        shown = result.has_lift.any() if kind is Lift else not lifts_only
-        fields += [
-            Field(name + end, x, style, shown=shown) for end, x in zip(("", "_lower", "_upper"), values, strict=True)
-        ]  # type: ignore[arg-type]
+    fields += _contrast_fields(result, Difference, tail, "estimate", shown=not lifts_only)
+    fields += _contrast_fields(result, Lift, tail, "percent", shown=bool(result.has_lift.any()))
     if margin is not None:
         fields += _margin_fields(result, positive("margin", margin), relative)
     about = {"level": level, "baseline": result.baseline, "best": result.best}
@@ -67,8 +63,10 @@ def _own_fields(result: Comparison, level: float) -> list[Field]:
     ]
 
 
-def _quantiles(dist: Any, tail: float) -> Array:
-    return np.array([dist.median(), *dist.interval(1 - 2 * tail)])
+def _contrast_fields(result: Comparison, kind: type[Contrast], tail: float, style: Style, shown: bool) -> list[Field]:
+    values = _against_baselines(result, kind, 3, lambda dist: [dist.median(), *dist.interval(1 - 2 * tail)])
+    names = (kind.__name__.lower() + end for end in ("", "_lower", "_upper"))
+    return [Field(name, column, style, shown=shown) for name, column in zip(names, values, strict=True)]
 
 
 def _against_baselines(
@@ -130,7 +128,8 @@ def _verdict(result: Comparison, values: dict[str, Array], level: float) -> str:
     if excludes_zero and chances[leader] >= (1 + level) / 2:
         return f"Choose {names[leader]}: it has {chance}, and {span}{cost}."
     if excludes_zero and leader != base and (ends[0] > 0) == (result.best == "max"):
-        return f"{names[leader]} beats {names[base]}, as {span}, but with {chance} it is not yet clear of {names[second]}{cost}."
+        doubt = f"with {chance} it is not yet clear of {names[second]}"
+        return f"{names[leader]} beats {names[base]}, as {span}, but {doubt}{cost}."
     lead = f"{names[leader]} leads with {chance}"
     if chances[leader] - chances[second] < 1e-9:
         lead = f"{names[leader]} and {names[second]} each have {chance}"
