@@ -102,6 +102,18 @@ def test_a_lift_of_gammas_is_beta_prime(shapes):
     assert exact.cdf(upper) - exact.cdf(lower) == approx(0.9, rel=1e-8)
 
 
+@pytest.mark.parametrize("a", [xb.Beta(1, 1), xb.Uniform(0.2, 0.6), xb.Beta(0.5, 30), xb.Gamma(1, rate=80)], ids=repr)
+@pytest.mark.parametrize("b", [xb.Beta(1, 1), xb.Beta(0.5, 20), xb.Normal(0.3, 0.2), xb.Gamma(2, rate=9)], ids=repr)
+def test_contrasts_of_arms_with_ends(a, b):
+    result, one, other = xb.compare({"A": a, "B": b}), a.to_scipy(), b.to_scipy()
+    for dist, x, line in (
+        (result.lift("B"), -0.7, lambda y: 0.3 * y),
+        (result.difference("B"), 0.1, lambda y: y + 0.1),
+    ):
+        want = quad(lambda p, line=line: other.cdf(line(one.ppf(p))), 0, 1, points=one.cdf([0.9]) % 1)
+        assert dist.cdf(x) == approx(want, abs=1e-10)
+
+
 def test_a_lift_counts_a_baseline_that_may_be_negative():
     a, b = stats.t(8, 5, 1), stats.norm(1, 2)
     lift = xb.compare({"A": a, "B": b}).lift("B")

@@ -22,21 +22,15 @@ def flag_name(name: str) -> str:
 
 
 def input_flags(inputs: Iterable[Input]) -> list[click.Parameter]:
-    return [
-        click.Option([flag_name(x.name)], multiple=True, metavar="COLUMN|VALUES", help=x.help) for x in inputs
-    ]
+    return [click.Option([flag_name(x.name)], multiple=True, metavar="COLUMN|VALUES", help=x.help) for x in inputs]
 
 
 def group_flags() -> list[click.Parameter]:
     return [
-        click.Option(
-            ["--by"], multiple=True, metavar="COLUMNS|LABELS", help="Give an answer for each group."
-        ),
+        click.Option(["--by"], multiple=True, metavar="COLUMNS|LABELS", help="Give an answer for each group."),
         click.Option(["--each-row"], is_flag=True, help="Give an answer for each row."),
         *input_flags([WEIGHTS]),
-        click.Option(
-            ["--unit"], metavar="COLUMN", help="First reduce the rows to one for each unit, such as a user."
-        ),
+        click.Option(["--unit"], metavar="COLUMN", help="First reduce the rows to one for each unit, such as a user."),
     ]
 
 
@@ -51,24 +45,16 @@ def table_flags() -> list[click.Parameter]:
         click.Option(["--success"], metavar="VALUE", help="The value of an outcome that counts as 1."),
         click.Option(["--time"], metavar="COLUMN", help="Put the rows in the order of this column."),
         click.Option(["--day-first/--month-first"], default=None, help="How to read a date like 01/02/2024."),
-        click.Option(
-            ["--header/--no-header"], default=None, help="With no header, columns go by number, from 1."
-        ),
-        click.Option(
-            ["--decimal"], type=click.Choice([".", ","]), help="The decimal mark, where it is unclear."
-        ),
-        click.Option(
-            ["--encoding"], metavar="NAME", help="The file's encoding, such as cp1252.  [default: utf-8]"
-        ),
+        click.Option(["--header/--no-header"], default=None, help="With no header, columns go by number, from 1."),
+        click.Option(["--decimal"], type=click.Choice([".", ","]), help="The decimal mark, where it is unclear."),
+        click.Option(["--encoding"], metavar="NAME", help="The file's encoding, such as cp1252.  [default: utf-8]"),
         click.Option(["--sheet"], metavar="NAME", help="The sheet of a workbook."),
         click.Option(
             ["--label-case"],
             type=click.Choice(["merge", "keep"]),
             help="For labels that differ only in case.",
         ),
-        click.Option(
-            ["--db"], metavar="URL", envvar="EXACTBAYES_DB", help="Read from a database, not from files."
-        ),
+        click.Option(["--db"], metavar="URL", envvar="EXACTBAYES_DB", help="Read from a database, not from files."),
         click.Option(["--table"], metavar="NAME", help="The database's table."),
     ]
 
@@ -106,9 +92,7 @@ def _table(files: tuple[str, ...], url: str | None, name: str | None) -> Any:
 def _values(typed: dict[Input, tuple[str, ...]], known_to_be_several: bool) -> Flags:
     """With no file, a flag holds a value or a list of them; for an input of many, each use of it is a row."""
     if not typed:
-        raise UsageError(
-            "there is no data: give a file and its columns, or values such as --y 1,0,1; see --help"
-        )
+        raise UsageError("there is no data: give a file and its columns, or values such as --y 1,0,1; see --help")
     lists = {wanted: texts for wanted, texts in typed.items() if len(items(texts)) > 1 and not wanted.many}
     if lists and not known_to_be_several and all(map(may_be_one_number, lists.values())):
         wanted, (text,) = next(iter(lists.items()))
@@ -118,8 +102,10 @@ def _values(typed: dict[Input, tuple[str, ...]], known_to_be_several: bool) -> F
         )
     values: Flags = {}
     for wanted, texts in typed.items():
-        cells = [items([text]) for text in texts] if wanted.many else items(texts)
-        values[wanted.name] = cells if wanted.many or len(cells) != 1 else _one(cells[0])
+        if wanted.many:
+            values[wanted.name] = [items([text]) for text in texts]
+        else:
+            values[wanted.name] = _one(cells[0]) if len(cells := items(texts)) == 1 else cells
     return values
 
 

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from typing import Any
+
 import click
 import numpy as np
 
@@ -13,7 +15,7 @@ from exactbayes.output import Field, Table
 
 
 def catalogue() -> Table:
-    kinds = [Model.catalogue[name] for name in sorted(Model.catalogue)]
+    kinds: list[type[Model[Any]]] = [kind for _, kind in sorted(Model.catalogue.items())]
     columns = {
         "model": [kind.name for kind in kinds],
         "flags": [" ".join(flag_name(x.name) for x in (*kind.inputs, *kind.constants)) for kind in kinds],

@@ -10,7 +10,7 @@ from typing import Any
 import click
 
 
-class Number(click.ParamType):
+class Number(click.ParamType):  # type: ignore[type-arg]  # generic only in newer versions
     """A number, or a percentage."""
 
     name = "number"
@@ -28,9 +28,7 @@ NUMBER = Number()
 
 def items(flags: Sequence[str]) -> list[str]:
     """The items of a flag that may be repeated or hold a list. Double quotes protect a comma."""
-    return [
-        item.strip() for text in flags for row in csv.reader([text], skipinitialspace=True) for item in row
-    ]
+    return [item.strip() for text in flags for row in csv.reader([text], skipinitialspace=True) for item in row]
 
 
 def may_be_one_number(flags: Sequence[str]) -> bool:

@@ -13,19 +13,24 @@ from exactbayes.distributions.inverse_gamma import InverseGamma
 from exactbayes.distributions.inverse_wishart import InverseWishart
 from exactbayes.distributions.multivariate_normal import MultivariateNormal
 from exactbayes.distributions.normal import Normal
+from exactbayes.distributions.pareto import Pareto
+from exactbayes.distributions.spelling import parse
 from exactbayes.distributions.student import Cauchy, StudentT
 from exactbayes.distributions.uniform import Uniform
 from exactbayes.errors import UsageError
 
 
 def as_law(value: Any) -> Law:
-    """A distribution of ours, from one, from a posterior, or from a frozen SciPy distribution."""
+    """A distribution of ours, from one, its spelling, a posterior, or a frozen SciPy distribution."""
     if isinstance(value, Law):
         return value
+    if isinstance(value, str):
+        return parse(value)
     if isinstance(inner := getattr(value, "dist", None), Law):
         return inner
     if hasattr(value, "logpdf") and hasattr(value, "support") and not hasattr(value, "freeze"):
-        return _known_family(value) or Density(value.logpdf, *map(float, value.support()), _quartiles(value))
+        lower, upper = value.support()
+        return _known_family(value) or Density(value.logpdf, lower, upper, _quartiles(value))
     match type(value).__name__:
         case "dirichlet_frozen":
             return Dirichlet(value.alpha)
@@ -33,9 +38,7 @@ def as_law(value: Any) -> Law:
             return MultivariateNormal(value.mean, value.cov)
         case "invwishart_frozen":
             return InverseWishart(value.df, value.scale)
-    raise UsageError(
-        f"{value!r} is not a distribution; give one such as Beta(1, 1), or a frozen continuous SciPy one"
-    )
+    raise UsageError(f"{value!r} is not a distribution; give one such as Beta(1, 1), or a frozen continuous SciPy one")
 
 
 def as_distribution(value: Any) -> Distribution:
@@ -71,6 +74,10 @@ def _known_family(frozen: Any) -> Distribution | None:
             return Gamma(shape, rate=1 / scale)
         case "expon", 0, scale:
             return Gamma(1, rate=1 / scale)
+        case "chi2", df, 0, scale:
+            return Gamma(df / 2, rate=0.5 / scale)
+        case "pareto", shape, 0, scale:
+            return Pareto(shape, scale)
         case "invgamma", shape, 0, scale:
             return InverseGamma(shape, scale=scale)
     return None

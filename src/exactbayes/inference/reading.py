@@ -59,7 +59,7 @@ def prepare(
         given[model.inputs[0].name] = [name for name in names if name not in others]
     elif given.keys() <= {"weights"}:  # columns named after the inputs need not be named again
         given |= {name: name for name in _forms(type(model))[0]}
-    inputs, defaults, labelled = _layout(type(model), tuple(given))
+    inputs, defaults, labelled = _layout(type(model), tuple(given))  # type: ignore[arg-type]
     if model.inputs is not type(model).inputs:
         inputs = tuple(next((own for own in model.inputs if own.name == x.name), x) for x in inputs)
     request = Request(inputs, given | defaults if defaults else given, model.terms, by, each_row, {}, options)
@@ -90,11 +90,7 @@ def table_source(model: Model[Any], data: Any, given: Mapping[str, Any]) -> Sour
     observation = model.inputs[0]
     if observation.name not in given:
         text = data[0] if isinstance(data, (list, tuple)) and data else data
-        if (
-            isinstance(text, str)
-            and (text is not data or observation.categorical)
-            and not os.path.isfile(text)
-        ):
+        if isinstance(text, str) and (text is not data or observation.categorical) and not os.path.isfile(text):
             return None
     return open_table(data)
 
@@ -107,9 +103,7 @@ def _add_values(model: Model[Any], data: Any, given: dict[str, Any], options: Op
         raise UsageError("options other than success= say how to read a table, but no table was given first")
     if data is not None:
         if observation in given:
-            raise UsageError(
-                f"the first argument is no table, so it stands for {observation}, which is given again"
-            )
+            raise UsageError(f"the first argument is no table, so it stands for {observation}, which is given again")
         given[observation] = data
     elif not given:
         given.update(dict.fromkeys(_forms(type(model))[0], ()))

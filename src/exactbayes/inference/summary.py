@@ -34,7 +34,7 @@ def estimates(post: Posterior, level: float, above: float | None, below: float |
         groups = Groups(("prior",), (np.arange(math.prod(post.prior.batch_shape)),))
     if components:
         groups = crossed(groups, post.model.parameters[0], components)
-    asked = {name: x for name, x in (("above", above), ("below", below)) if x is not None}
+    asked: dict[str, Any] = {name: x for name, x in (("above", above), ("below", below)) if x is not None}
     return explained(post, fields, groups, level=level, **asked)
 
 
@@ -120,7 +120,12 @@ def explained(
     ]
     if used is not None:
         heading.append(("Rows", f"{used:,} used, {post.skipped:,} skipped"))
-    facts = {"model": model.name, "prior": repr(post.prior), "prior_worth": worth, "method": post.method}
+    facts: dict[str, Any] = {
+        "model": model.name,
+        "prior": repr(post.prior),
+        "prior_worth": worth,
+        "method": post.method,
+    }
     facts |= about | {"rows": {"used": used, "skipped": post.skipped}}
     return Table(fields, groups, heading, facts, conclusion, [*notes, *post.notes])
 

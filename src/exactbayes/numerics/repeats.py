@@ -26,7 +26,7 @@ def repeats(columns: Sequence[Array]) -> tuple[Array, Array] | None:
     bits = min(length.bit_length(), 20)
     slots = _hashes(columns)
     slots = np.right_shift(slots, np.uint64(64 - bits), out=slots).view(np.int64)
-    table = np.full(1 << bits, -1, dtype=np.int32 if length < 2**31 else np.int64)
+    table: Array = np.full(1 << bits, -1, dtype=np.int32 if length < 2**31 else np.int64)
     table[slots] = np.arange(length, dtype=table.dtype)
     filled = np.flatnonzero(table >= 0)
     rows = table[filled].astype(np.intp)

@@ -38,12 +38,13 @@ class Moved(Factor):
 
     def _log_change(self, at: Points) -> Real:
         anchor, within = searches.bulk(self.dist)[0], self.dist.support
+        gap = (((at.anchor - anchor) - self.growth * anchor - self.shift) + at.step) / (1 + self.growth)
+        points, x = Points(LINE, anchor, gap), anchor + gap
         if within.has_lower and np.min(at.offset) < -5:  # a step from the anchor cannot come near enough to the end
-            return self.dist._log_change(
-                Points(within, anchor, within.offset(anchor, (at.x - self.shift) / (1 + self.growth)))
-            )
-        gap = ((at.anchor - anchor) - self.growth * anchor - self.shift) + at.step
-        return self.dist._log_change(Points(LINE, anchor, gap / (1 + self.growth)))
+            x = (at.x - self.shift) / (1 + self.growth)
+            points = Points(within, anchor, within.offset(anchor, x))
+        change = self.dist._log_change(points)
+        return change if within is LINE else np.where((x > within.lower) & (x < within.upper), change, -math.inf)
 
     def _landmarks(self) -> Landmarks:
         centre, width = self.dist._landmarks()[0]
