@@ -106,7 +106,7 @@ class Points:
     @property
     def log_stretch(self) -> Real:
         """The log of dx / d(offset), less its value at the anchor."""
-        return reduce(np.add, (log_ratio for _, log_ratio in self._ends))
+        return reduce(np.add, (log_ratio for _, log_ratio in self._ends)) if self._ends else 0.0
 
     @cached_property
     def _ends(self) -> list[tuple[Real, Array]]:
