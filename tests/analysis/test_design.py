@@ -12,6 +12,7 @@ from exactbayes.errors import ImproperError, UsageError
 
 FLAT = xb.BinomialModel()
 POISSON = xb.PoissonModel()
+KNOWN = xb.NormalModel(sigma=1)
 ROBUST = xb.Mixture([xb.Beta(12, 28), xb.Beta(1, 1)], [0.8, 0.2])
 
 
@@ -63,7 +64,13 @@ def test_two_arms_of_schmidli_and_others_2014():
 
 
 @pytest.mark.parametrize(
-    "sizes", [[(4, 6), (9, 7), (20, 30)], [(300, 400), (600, 800), (900, 1300)], [(700, 700), (701, 702)]]
+    "sizes",
+    [
+        [(4, 6), (9, 7), (20, 30)],
+        [(300, 400), (600, 800), (900, 1300)],
+        [(700, 700), (701, 702)],
+        [(200, 100), (200, 300), (400, 300), (800, 700)],
+    ],
 )
 @pytest.mark.parametrize("best", ["max", "min"])
 def test_two_arms_match_a_sweep_of_all_counts(sizes, best):
@@ -105,7 +112,7 @@ def test_a_tie_with_the_level_is_no_success():
 
 
 def test_poisson_arms_match_a_sweep_under_the_improper_prior():
-    looks, (x, y) = np.array([(30.0, 45.5), (70, 90), (100, 150)]), np.ogrid[:400, :400]
+    looks, (x, y) = np.array([(30.0, 45.5), (70, 90), (70, 120), (100, 150)]), np.ogrid[:400, :400]
     chances = [stats.beta.sf(t / (c + t), y + 0.5, x + 0.5) for c, t in looks]
     gains = [
         stats.poisson.pmf(np.arange(400), step[:, None] * [[1.5], [1.2]]) for step in np.diff(looks, axis=0, prepend=0)
@@ -184,6 +191,18 @@ def test_normal_arms_with_priors_match_simulation(priors):
         wins.append(np.mean(running & (chance > 0.9)))
         running &= (chance <= 0.9) & (chance >= 0.2)
     assert design.outcomes(0.5, control=0.3).success == close(wins, 4 * 0.5 / np.sqrt(runs))
+
+
+@pytest.mark.parametrize(
+    "prior", [lambda at: None, lambda at: xb.Mixture([xb.Discrete({at: 1}), xb.Normal(at, 2)])], ids=["flat", "null"]
+)
+def test_a_huge_mean_costs_no_digits(prior):
+    def chances(at):
+        model, looks = xb.NormalModel(sigma=1, prior=prior(at)), [1e6, 2e6]
+        one, two = xb.Design(model, threshold=at, looks=looks), xb.Design(KNOWN, control=model, looks=looks[:1])
+        return one.prob_success(at + 2**-8), two.prob_success(at + 2**-8, control=at)
+
+    assert chances(1e9) == close(chances(0.0), 1e-10)
 
 
 def normal_parts(prior, mean, n):

@@ -8,13 +8,13 @@ number of nodes does not grow with the size of the study, and yet a boundary cut
 from __future__ import annotations
 
 from dataclasses import dataclass, replace
-from functools import cached_property
 from typing import Any, Self
 
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 from scipy import special
 
+from exactbayes.numerics.caching import cached_property
 from exactbayes.numerics.elementwise import Array, Real
 
 

@@ -64,7 +64,8 @@ def sizes(looks: Any, arm: Arm, arms: int) -> Array:
     if len(given) > MOST_LOOKS:
         raise UsageError(f"there are {len(given):,} looks, but a design may have at most {MOST_LOOKS:,}")
     both = np.broadcast_to(size("the size at a look", given, arm).T, (2, len(given)))
-    if (stalls := (np.diff(both) <= 0).any(axis=0)).any():
+    least, most = np.sort(np.diff(both), axis=0)
+    if (stalls := (most <= 0) | (least < 0 if arm.is_whole else least <= 0)).any():  # one arm of counts may wait
         at = stalls.argmax()
         raise UsageError(
             f"looks are the sizes so far, so they must rise, but {spelled(given[at + 1])} follows {spelled(given[at])}"

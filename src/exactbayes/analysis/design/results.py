@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from dataclasses import dataclass
-from functools import cached_property
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
@@ -12,6 +11,7 @@ from exactbayes.analysis.design import tables
 from exactbayes.analysis.design.study import Truths
 from exactbayes.distributions import Distribution
 from exactbayes.inference import Model
+from exactbayes.numerics.caching import cached_property
 from exactbayes.numerics.elementwise import Array, Real, real
 from exactbayes.output import Result, Table
 

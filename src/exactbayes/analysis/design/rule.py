@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import math
 from dataclasses import dataclass
-from functools import cached_property
 
 import numpy as np
 from scipy import special
@@ -12,7 +11,9 @@ from scipy import special
 from exactbayes.analysis.comparison.contrasts import Difference
 from exactbayes.analysis.design.arms import Arm
 from exactbayes.analysis.design.interpolation import interpolated
+from exactbayes.distributions import Distribution, Mixture
 from exactbayes.distributions.mixture import Atom
+from exactbayes.numerics.caching import cached_property
 from exactbayes.numerics.elementwise import Array, Real
 from exactbayes.numerics.roots import first_whole, solve
 
@@ -34,10 +35,20 @@ class Rule:
 
     def prob(self, x: Real, y: Real, sizes: Array) -> Real:
         """Its posterior probability, after the control's data x and the treatment's y. `sizes` has both arms'."""
-        before, effect = self.control.posterior(x, sizes[0]), self.treatment.posterior(y, sizes[1])
-        if not isinstance(before, Atom):
-            effect = Difference(effect, before)
-        return effect.prob(above=self.margin) if self.sign > 0 else effect.prob(below=self.margin)
+        return self._between(self.control.posterior(x, sizes[0]), self.treatment.posterior(y, sizes[1]))
+
+    def _between(self, control: Distribution, treatment: Distribution) -> Real:
+        """Against a single value it is a tail area, so mixtures, which may hold some, are taken a part at a time."""
+        if isinstance(control, Atom):
+            return self._beyond(treatment, control.value + self.margin)
+        if isinstance(treatment, (Atom, Mixture)) and not isinstance(control, Mixture):
+            return self.swapped()._between(treatment, control)
+        if isinstance(control, Mixture):
+            return control._average(lambda part: self._between(part, treatment))
+        return self._beyond(Difference(treatment, control), self.margin)
+
+    def _beyond(self, dist: Distribution, value: Real) -> Real:
+        return dist.prob(above=value) if self.sign > 0 else dist.prob(below=value)
 
     def swapped(self) -> Rule:
         """The same question, with each arm in the other's place."""

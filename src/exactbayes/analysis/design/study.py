@@ -14,6 +14,7 @@ import numpy as np
 
 from exactbayes.analysis.design.arms import Arm
 from exactbayes.analysis.design.axes import Axis
+from exactbayes.analysis.design.origin import can_move, less
 from exactbayes.analysis.design.rule import TIE, Crossing, Rule
 from exactbayes.distributions import Distribution
 from exactbayes.distributions.mixture import Atom
@@ -65,17 +66,17 @@ class Study:
     @quiet
     def endings(self, truths: Truths) -> Array:
         """The probabilities by (success or futility, case, look)."""
-        ends = truths.ends()
-        axes = self._axes(ends, self._smoothing)
-        if (halves := self._halves(truths, axes)) is not None:
+        if (halves := self._halves(truths)) is not None:
             parts = np.concatenate([self.endings(truths.take(half)) for half in halves], axis=1)
             return parts[:, np.argsort(np.concatenate(halves))]
-        found = np.zeros((2, truths.cases, len(self.prob)))
+        study, truths = self._centred(truths)
+        ends, found = truths.ends(), np.zeros((2, truths.cases, len(self.prob)))
+        axes = study._axes(ends, self._smoothing)
         with small_products():
             if len(self.prob) == 1:
-                found[0] = self._lone_success(truths, *axes)
+                found[0] = study._lone_success(truths, *axes)
             else:
-                self._carry(found, truths, ends.mean(axis=1), *axes)
+                study._carry(found, truths, ends.mean(axis=1), *axes)
         return found.clip(0.0, 1.0)
 
     @quiet
@@ -111,10 +112,22 @@ class Study:
     def _axes(self, ends: Array, smoothing: Array) -> list[Axis]:
         return [arm.axis(*rest) for arm, *rest in zip(self._arms, ends, self.sizes, smoothing, strict=True)]
 
-    def _halves(self, truths: Truths, axes: list[Axis]) -> list[Array] | None:
+    def _centred(self, truths: Truths) -> tuple[Study, Truths]:
+        """The same study of means, with each arm measured from its true value."""
+        if self.rule.treatment.is_whole or not all(map(can_move, (*truths, *(arm.prior for arm in self._arms)))):
+            return self, truths
+        origins = [float(np.median(truth.median())) for truth in truths]
+        control, treatment = (
+            replace(arm, prior=less(arm.prior, x)) for arm, x in zip(self._arms, origins, strict=True)
+        )
+        rule = Rule(control, treatment, math.fsum([self.rule.margin, origins[0], -origins[1]]), self.rule.sign)
+        return replace(self, rule=rule), Truths(*map(less, truths, origins))
+
+    def _halves(self, truths: Truths) -> list[Array] | None:
         """The cases in two groups, if they are too many or too far apart to share their axes."""
         if truths.cases == 1:
             return None
+        axes = self._axes(truths.ends(), self._smoothing)
         one = self._axes(truths.take(np.array([truths.cases // 2])).ends(), self._smoothing)
         growth = [both.node_count[-1] / max(lone.node_count[-1], 100) for both, lone in zip(axes, one, strict=True)]
         is_spread = growth[0] * (growth[1] if len(self.prob) > 1 else 1) > 3
