@@ -21,7 +21,7 @@ def _flags(kind: type[Model[Any]]) -> list[click.Parameter]:
         *model_inputs(kind),
         *input_flags([WEIGHTS]),
         click.Option(
-            ["--expected-length"], type=NUMBER, help="The rows in a typical segment.  [default: the whole series]"
+            ["--expected-length"], type=NUMBER, help="The rows in a typical segment.  [default: all, and at least 250]"
         ),
         click.Option(["--max-changes"], type=int, metavar="1", help="Weigh exactly one change against none."),
         click.Option(["--max-starts"], type=int, help="The most starts of a segment to follow. More prune less."),

@@ -15,6 +15,7 @@ from exactbayes.analysis.changes.single import one_change
 from exactbayes.errors import DataError, UsageError
 from exactbayes.inference import Model
 
+SHORTEST = 250  # default segment: with a shorter one, noise too often passes for a change
 AFFORDABLE = 10_000_000  # segments to weigh: a short series may keep more starts, and one of 3,000 rows keeps all
 
 
@@ -31,7 +32,7 @@ def changepoints(
 
     Each segment draws its parameter afresh from the model's prior. An improper prior gives way to a weak one
     scaled from the series. Before the data, a segment starts at each row with probability 1 / `expected_length`,
-    which defaults to the length of the series.
+    which defaults to the length of the series, or to 250 if that is more.
 
     `max_changes=1` gives the exact posterior of a single change, and its Bayes factor against none.
     `max_starts` caps the possible starts of the current segment that are followed, and so the time a row.
@@ -52,7 +53,7 @@ def changepoints(
         prob, log_factor = one_change(proper, series.stats, length)
         changes = np.array([prob.argmax()] if log_factor + odds > 0 else [], dtype=np.intp)
         return Changepoints(series, proper, changes, prob, expected_length, log_bayes_factor=log_factor)
-    expected_length = length if expected_length is None else expected_length
+    expected_length = max(length, SHORTEST) if expected_length is None else expected_length
     max_starts = max(MAX_STARTS, AFFORDABLE // length) if max_starts is None else max_starts
     changes, prob, pruned = any_changes(Rules.of(proper, expected_length, max_starts), series.stats, length)
     return Changepoints(series, proper, changes, prob, expected_length, pruned=pruned)

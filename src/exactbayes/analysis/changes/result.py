@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import math
 from dataclasses import replace
-from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -13,6 +12,7 @@ from exactbayes.analysis.changes.series import Series, gathered
 from exactbayes.distributions.batch import fraction
 from exactbayes.inference import Model, Posterior
 from exactbayes.inference.summary import explained
+from exactbayes.numerics.caching import cached_property
 from exactbayes.numerics.elementwise import Array, exp
 from exactbayes.output import Field, Result, Table
 from exactbayes.output.fields import count
