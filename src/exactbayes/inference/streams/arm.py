@@ -15,7 +15,7 @@ if TYPE_CHECKING:
     from exactbayes.inference.model import Model
 
 MOST_WAITING = 256
-FEW_DRAWS, MOST_DRAWS = 20, 160
+FEW_DRAWS, MOST_DRAWS = 20, 540
 
 
 class Arm:
@@ -24,7 +24,7 @@ class Arm:
     So an arm that is seldom chosen draws far ahead, and one that changes every round draws one at a time.
     """
 
-    __slots__ = ("ahead", "costly", "drawn", "draws", "is_conjugate", "label", "model", "quick", "time", "waiting")
+    __slots__ = ("ahead", "costly", "drawn", "draws", "is_plain", "label", "model", "quick", "time", "waiting")
 
     def __init__(self, label: Any, model: Model[Any]) -> None:
         """It holds no statistics until `start`."""
@@ -38,7 +38,7 @@ class Arm:
         quick = tuple(vars(blank))
         states = (blank if stats is None else stats).states()
         self.waiting: list[Stats] = []
-        self.is_conjugate = isinstance(self.model.prior, self.model.family)
+        self.is_plain = isinstance(self.model.prior, self.model.family) and not self.model.is_joint
         self.quick = Stats({name: states[name] for name in quick})
         self.costly = Stats({name: state for name, state in states.items() if name not in quick})
 
@@ -67,18 +67,15 @@ class Arm:
         self._settle()
         return Stats(vars(self.quick) | vars(self.costly))
 
-    def draw(self, rng: np.random.Generator, unbeatable: float) -> None:
-        """Fill `draws`. Those of an improper posterior lie beyond `unbeatable`."""
+    def draw(self, rng: np.random.Generator, unbeatable: float) -> float:
+        """A draw, with any more left in `draws`. Those of an improper posterior lie beyond `unbeatable`."""
         model, size = self.model, self.ahead
-        self.ahead, self.drawn = FEW_DRAWS if size == 1 else MOST_DRAWS, self.drawn + size
-        if not self.is_conjugate:
-            self.draws += _draws(routes.posterior(model, model.prior, self.quick), model, size, rng, unbeatable)
-            return
-        dist = model.conjugate_update(model.prior, self.quick)
-        if size == 1 and not model.is_joint and dist.proper:  # plain floats, which are quick and never warn
-            self.draws.append(float(dist._sample((), rng)))
-        else:
-            self.draws += _draws(dist, model, size, rng, unbeatable)
+        self.ahead = FEW_DRAWS if size == 1 else min(3 * size, MOST_DRAWS)
+        self.drawn += size
+        if size == 1 and self.is_plain and (dist := model.conjugate_update(model.prior, self.quick)).proper:
+            return float(dist._sample((), rng))  # plain floats, which are quick and never warn
+        self.draws = _draws(model, self.quick, size, rng, unbeatable)
+        return self.draws.pop()
 
     def _settle(self) -> None:
         if self.waiting:
@@ -92,6 +89,6 @@ def _merged(state: Any, more: Any) -> Any:
 
 
 @quiet
-def _draws(dist: Any, model: Model[Any], size: int, rng: np.random.Generator, unbeatable: float) -> list[float]:
-    dist = model.estimate(dist)
+def _draws(model: Model[Any], stats: Stats, size: int, rng: np.random.Generator, unbeatable: float) -> list[float]:
+    dist = model.estimate(routes.posterior(model, model.prior, stats))
     return (dist._sample((size,), rng) if dist.proper else unbeatable * (1 + rng.random(size))).tolist()

@@ -57,7 +57,6 @@ class Stream:
         self._clock = None if half_life is None else Clock.of(half_life)
         self._rng, self._lock = np.random.default_rng(rng), RLock()
         self._arms: list[Arm] = []
-        self._draws: list[list[float]] = []  # each arm's own list
         self._by_label: dict[Any, Arm] = {}  # and by its text
         self._remembered: dict[Any, Stats] = {}
         self._used = self._skipped = 0
@@ -77,7 +76,7 @@ class Stream:
         """The labels, in the order in which they were added."""
         return [arm.label for arm in self._arms] if self._has_arms else None
 
-    def observe(self, data: Any = None, *, arm: Any = None, time: Any = None, **inputs: Any) -> None:
+    def observe(self, data: Any = None, arm: Any = None, *, time: Any = None, **inputs: Any) -> None:
         """Take one observation or a batch, given as to `Model.update`. One that is refused changes nothing.
 
         `arm` is a label, or one for each row; a table names its column of arms with `by`. `time` is a timestamp, one
@@ -108,10 +107,7 @@ class Stream:
                 raise UsageError(self._why_no_choice())
             if self._clock is not None:
                 self._fade(self._arms)
-            waiting = self._draws
-            while not all(waiting):
-                self._arms[waiting.index([])].draw(self._rng, self._unbeatable)
-            draws = list(map(list.pop, waiting))
+            draws = [arm.draws.pop() if arm.draws else arm.draw(self._rng, self._unbeatable) for arm in self._arms]
             top = self._pick(draws)
             if draws.count(top) > 1:
                 return self._arms[self._rng.choice(np.flatnonzero(np.equal(draws, top)))].label
@@ -236,7 +232,6 @@ class Stream:
             arm.start()
         self._can_choose = self._has_arms and not (model.components or _unknown(model))
         self._arms.append(arm)
-        self._draws.append(arm.draws)
         self._by_label |= {label: arm, label_text(label): arm} if self._has_arms else {None: arm}
 
     def _groups(self) -> tuple[Groups, Any]:
