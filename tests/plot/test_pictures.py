@@ -162,3 +162,20 @@ def test_a_distribution_is_a_table_in_a_notebook():
     assert "<td>999999998.04</td>" in xb.Normal(1e9, 1)._repr_html_()
     assert "and 88 more" in xb.Beta(np.arange(1, 101), 4)._repr_html_()
     assert "<table" not in xb.PoissonModel().prior._repr_html_()
+
+
+@pytest.mark.parametrize("name", ["posterior", "predictive", "forest", "changepoints", "power", "widths"])
+def test_the_wrong_kind_of_thing_is_refused_by_name(name):
+    with pytest.raises(xb.UsageError, match="int"):
+        getattr(xb.plot, name)(3)
+
+
+def test_a_posterior_with_groups_is_compared_to_draw_its_lift():
+    post = xb.BernoulliModel().update([1, 0, 1, 1], by=list("AABB"))
+    assert xb.plot.lift(post, ax=Figure().subplots()).get_xlabel() == "lift against A"
+
+
+def test_a_power_curve_may_start_at_an_end_of_the_range():
+    design = xb.Design(xb.BinomialModel(), control=xb.BinomialModel(), looks=[50])
+    chances = xb.plot.power(design, control=0, ax=Figure().subplots()).lines[0].get_ydata()
+    assert chances[0] < 0.01 < 0.5 < chances[-1]

@@ -22,7 +22,7 @@ from exactbayes.inference.summary import distribution_fields
 from exactbayes.output import Table
 from exactbayes.output.fields import count, level_text
 from exactbayes.plot import curves, rows
-from exactbayes.plot.canvas import BLUE, COLOURS, GREY, ORANGE, canvas, legend, mark, padded, scale
+from exactbayes.plot.canvas import BLUE, COLOURS, GREY, ORANGE, canvas, legend, mark, padded, require, scale
 from exactbayes.plot.curves import MOST_CURVES, Curve, cover, span, widened
 from exactbayes.plot.quantities import Quantity, entries, observation, parameter, reach
 from exactbayes.statistics import Groups
@@ -55,8 +55,7 @@ def posterior(
 
     A few groups stand side by side. Many groups, and a parameter that is a vector, make a forest plot.
     """
-    if not isinstance(post, Posterior):
-        raise UsageError(f"this draws a posterior, not a {type(post).__name__}; try plot.distributions")
+    require(post, Posterior, "a posterior")
     thresholds = [x for x in (above, below) if x is not None]
     if not np.any(post.dist.proper):
         raise ImproperError("the posterior is improper, so there is nothing to draw; add data, or use a proper prior")
@@ -112,6 +111,7 @@ def predictive(
 
     `conditions` are those of `predictive`, such as `trials`.
     """
+    require(source, (Posterior, Model), "what a posterior or a model predicts")
     law, quantity = source.predictive(**conditions), observation(source, conditions)
     dist = entries(law)
     if dist.batch_shape and data is not None:

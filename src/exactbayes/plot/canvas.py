@@ -14,6 +14,7 @@ from matplotlib.lines import Line2D
 from matplotlib.ticker import Formatter, MaxNLocator
 from matplotlib.transforms import ScaledTranslation
 
+from exactbayes.errors import UsageError
 from exactbayes.output.fields import printable
 from exactbayes.statistics.labels import label_text
 
@@ -36,6 +37,11 @@ def canvas(ax: Axes | None, height: float = HEIGHT) -> Axes:
     ax.tick_params(color=GREY, labelcolor=INK, labelsize=SMALL)
     ax.set_axisbelow(True)
     return ax
+
+
+def require(given: Any, kinds: type | tuple[type, ...], what: str) -> None:
+    if not isinstance(given, kinds):
+        raise UsageError(f"this draws {what}, not a {type(given).__name__}; plot.save draws any result or distribution")
 
 
 def text(label: Any, most: int = LONGEST_LABEL) -> str:

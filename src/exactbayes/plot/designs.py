@@ -12,10 +12,9 @@ from scipy.interpolate import PchipInterpolator
 from exactbayes.analysis.design import Design, Outcomes, Plan, WidthPlan
 from exactbayes.analysis.design.arms import arm_of
 from exactbayes.analysis.design.width import expected_width
-from exactbayes.errors import UsageError
 from exactbayes.numerics.elementwise import Array
 from exactbayes.output.fields import chance, count, level_text
-from exactbayes.plot.canvas import BLUE, FAINT, INK, ORANGE, SMALL, canvas, legend, mark, padded, scale
+from exactbayes.plot.canvas import BLUE, FAINT, INK, ORANGE, SMALL, canvas, legend, mark, padded, require, scale
 from exactbayes.plot.quantities import parameter
 
 
@@ -73,6 +72,7 @@ def power(
 
 def widths(plan: WidthPlan, *, ax: Axes | None = None) -> Axes:
     """How the interval's expected width falls with the size, around the size that was planned."""
+    require(plan, WidthPlan, "a plan for an interval's width")
     sizes = np.unique(np.ceil(plan.n_per_arm * np.geomspace(0.2, 2, 12)))
     expected = [expected_width(arm_of(plan.model), plan.truth, size, plan.level) for size in sizes]
     ax = canvas(ax)
@@ -86,8 +86,7 @@ def widths(plan: WidthPlan, *, ax: Axes | None = None) -> Axes:
 
 def _design(study: Design | Outcomes | Plan, control: float | None) -> tuple[Design, float | None]:
     """The design, and the control's true value if it has a control."""
-    if not isinstance(study, (Design, Outcomes, Plan)):
-        raise UsageError(f"this draws a design, its outcomes or a plan for power, not a {type(study).__name__}")
+    require(study, (Design, Outcomes, Plan), "a design, its outcomes or a plan for power")
     if isinstance(study, Design):
         study.null(control)  # it refuses a missing or a needless control
         return study, control
@@ -104,7 +103,8 @@ def _power_curve(study: Design | Plan, null: float, control: float | None) -> tu
     if isinstance(study, Plan):
         return study.power_curve(points)
     arm, sizes = arm_of(design.model), design.looks[-1]
-    error = np.hypot.reduce(np.ravel(arm.data(null, sizes).std() / (sizes if arm.is_whole else 1.0)))
+    errors = arm.data(null, sizes).std() / (sizes if arm.is_whole else 1.0)
+    error = np.hypot.reduce(np.ravel(errors)) or 1 / np.min(sizes)  # at an end of the range, one count
     ends = null + (1 if design.best == "max" else -1) * error * np.array([-1.5, 5.5])
     values = np.linspace(np.clip(ends[0], *design.model.range), np.clip(ends[1], *design.model.range), points)
     return values, design.prob_success(values, control)

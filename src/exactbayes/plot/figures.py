@@ -10,7 +10,7 @@ from os import PathLike
 from typing import Any, NamedTuple
 
 import numpy as np
-from matplotlib import style
+from matplotlib import rcParams, style
 from matplotlib.figure import Figure
 from matplotlib.layout_engine import ConstrainedLayoutEngine
 
@@ -47,10 +47,12 @@ def save(result: Any, path: str | PathLike[str], table: Table | None = None) -> 
 
 
 def rendered(found: Sequence[Panel], format: str, widths: Sequence[float] = (WIDTH,)) -> list[bytes]:
-    """The panels one above another, at each width from the narrowest. The user's own settings play no part."""
+    """The panels one above another, at each width from the narrowest. Of the user's settings, only fonts count."""
     heights, files = [panel.height for panel in found], []
     undated = {"svg": {"Date": None}, "pdf": {"CreationDate": None}}.get(format)
-    with style.context(["default", {"svg.hashsalt": "exactbayes", "svg.fonttype": "none"}]), warnings.catch_warnings():
+    fonts = {"font.family": rcParams["font.family"], "font.sans-serif": rcParams["font.sans-serif"]}
+    settings = fonts | {"svg.hashsalt": "exactbayes", "svg.fonttype": "none"}
+    with style.context(["default", settings]), warnings.catch_warnings():
         warnings.filterwarnings("ignore", "Glyph .* missing")  # a viewer draws an SVG's text with its own fonts
         figure = Figure((widths[0], sum(heights)), layout=ConstrainedLayoutEngine(w_pad=0.1, h_pad=0.1))
         parts = figure.subfigures(len(found), squeeze=False, height_ratios=heights)

@@ -8,7 +8,7 @@ import numpy as np
 from matplotlib import dates
 from matplotlib.axes import Axes
 
-from exactbayes.analysis import Changepoints, Comparison, Ranking
+from exactbayes.analysis import Changepoints, Comparison, Ranking, compare
 from exactbayes.analysis.comparison.summary import standings
 from exactbayes.inference import Posterior
 from exactbayes.inference.summary import column_name, observed_column
@@ -17,7 +17,7 @@ from exactbayes.output import Table
 from exactbayes.output.fields import chance, level_text
 from exactbayes.plot import curves, rows
 from exactbayes.plot.beliefs import side_by_side
-from exactbayes.plot.canvas import COLOURS, GREY, ORANGE, canvas, dot, legend, mark, padded, scale
+from exactbayes.plot.canvas import COLOURS, GREY, ORANGE, canvas, dot, legend, mark, padded, require, scale
 from exactbayes.plot.curves import Curve, cover, span, widened
 from exactbayes.plot.quantities import Quantity, parameter, reach
 from exactbayes.statistics.labels import label_text
@@ -26,8 +26,9 @@ MOST_DOTS = 20_000
 STRIP = 0.24  # of the height, for the probability of change
 
 
-def arms(result: Comparison, level: float = 0.95, *, ax: Axes | None = None) -> Axes:
+def arms(result: Comparison | Posterior, level: float = 0.95, *, ax: Axes | None = None) -> Axes:
     """The arms side by side, each with its interval and its chance of being best."""
+    result = _comparison(result)
     quantity = _compared(result)
     if is_crowded(result):
         return rows.of_table(standings(result, level), quantity, ax)
@@ -38,8 +39,9 @@ def arms(result: Comparison, level: float = 0.95, *, ax: Axes | None = None) -> 
     return side_by_side(canvas(ax), named, quantity, level)
 
 
-def lift(result: Comparison, level: float = 0.95, *, relative: bool = True, ax: Axes | None = None) -> Axes:
+def lift(result: Comparison | Posterior, level: float = 0.95, *, relative: bool = True, ax: Axes | None = None) -> Axes:
     """Each arm against the baseline, with zero marked: the relative lift or, where there is none, the difference."""
+    result = _comparison(result)
     if is_crowded(result):
         return lift_rows(result, result.summary(level), relative, ax)
     kind, quantity = _contrast(result, relative)
@@ -60,6 +62,7 @@ def forest(result: Ranking | Posterior, level: float = 0.95, *, ax: Axes | None 
 
     Further keywords, such as `top` and `per`, go to the result's `summary`.
     """
+    require(result, (Ranking, Posterior), "a ranking or a posterior")
     return ranked(result, result.summary(level, **questions), ax)
 
 
@@ -75,6 +78,7 @@ def ranked(result: Ranking | Posterior, table: Table, ax: Axes | None) -> Axes:
 @quiet
 def changepoints(found: Changepoints, level: float = 0.95, *, ax: Axes | None = None) -> Axes:
     """The series with its segments, over the probability that a new one starts at each point."""
+    require(found, Changepoints, "the result of changepoints()")
     ax, post = canvas(ax), found.segments
     x = _times(ax, found)
     edges = np.r_[x[0], (x[found.locations - 1] + x[found.locations]) / 2, x[-1]]
@@ -110,6 +114,10 @@ def is_crowded(result: Comparison) -> bool:
 def lift_rows(result: Comparison, table: Table, relative: bool = True, ax: Axes | None = None) -> Axes:
     kind, quantity = _contrast(result, relative)
     return rows.of_table(table.take(np.flatnonzero(np.isfinite(table[kind]))), quantity, ax, [0.0], kind)
+
+
+def _comparison(result: Any) -> Comparison:
+    return result if isinstance(result, Comparison) else compare(result)
 
 
 def _contrast(result: Comparison, relative: bool) -> tuple[str, Quantity]:
