@@ -82,6 +82,7 @@ def test_a_frozen_scipy_prior():
         (xb.PoissonModel(xb.Gamma(0.3, rate=2)), {"y": 0, "exposure": 1e6}),
         (xb.PoissonModel(xb.Gamma(5, rate=1e-3)), {"y": 10**9, "exposure": 1e5}),
         (xb.NormalModel(1, xb.Normal(0, 1e-2)), {"mean": 50, "n": 10_000}),
+        (xb.NormalModel(7, xb.Normal(2, 4e-5)), {"mean": -2.5, "n": 10**8}),
         (xb.NormalModel(1, xb.Normal(7, 1e-5)), {"mean": 9, "n": 3}),
     ],
 )

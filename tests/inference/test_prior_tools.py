@@ -54,6 +54,7 @@ def test_the_ratio_of_a_mixture_of_rates_is_its_definition():
         (xb.BernoulliModel(prior=xb.Density(lambda p: 2 * np.log(p) + 4 * np.log1p(-p), 0, 1)), 8),
         (xb.BernoulliModel(prior=xb.Density(lambda p: 0 * p, 0, 1)), 2),
         (xb.BernoulliModel(prior=xb.Mixture([xb.Beta(1, 1), xb.Beta(10, 2)], [0, 1])), 12),
+        (xb.BernoulliModel(prior=xb.Truncated(xb.Beta(0.5, 0.5), 0, 1)), 1),
         (xb.PoissonModel(prior=stats.lognorm(0.5)), np.exp(0.125) / 0.25),
         (xb.ExponentialModel(prior=stats.lognorm(0.5)), 1 / 0.25),
         (normal(xb.Cauchy(0, [1, 2])), [2, 0.5]),

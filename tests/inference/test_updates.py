@@ -104,7 +104,7 @@ def test_changing_an_array_afterwards_changes_no_answer():
         (lambda: xb.MeasurementModel().update([1], se=[0]), "se is 0"),
         (lambda: xb.BernoulliModel(prior=xb.Normal(5, 1)), "outside"),
         (lambda: xb.BernoulliModel(prior=0.5), "not a distribution"),
-        (lambda: xb.NormalModel(prior=xb.Normal(0, 1)), "NormalInverseGamma"),
+        (lambda: xb.LogNormalModel(prior=xb.Normal(0, 1)), "NormalInverseGamma"),
         (lambda: COIN.update([1]).interval(95), "level is 95"),
         (lambda: COIN.update([1]).log_likelihood(1.5), "value is 1.5"),
         (lambda: COIN.update([1]).predictive(exposure=2), "takes trials"),

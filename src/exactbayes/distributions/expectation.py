@@ -10,11 +10,11 @@ import numpy as np
 
 from exactbayes.distributions.base import Distribution, Factor, Landmarks
 from exactbayes.distributions.mixture import Atom, Mixture
-from exactbayes.distributions.product import Area
+from exactbayes.distributions.product import Area, Product, landmark_arrays
 from exactbayes.errors import AccuracyError
 from exactbayes.numerics.elementwise import Array, Real, quiet
 from exactbayes.numerics.points import LINE, Range
-
+from exactbayes.numerics.quadrature import integrate
 
 MOST_COUNTS = 200_000
 
@@ -50,6 +50,15 @@ def log_mean(dist: Distribution, factor: Factor, within: Range = LINE) -> Real:
     lower, upper = product.limits
     meets = upper - lower > 2e-15 * np.minimum(np.minimum(np.abs(lower), np.abs(upper)), 1e300)  # a few floats apart
     return product._patch(-math.inf, meets, lambda part, _: part.log_area, 0.0) - dist.log_area
+
+
+@quiet
+def nodes(dist: Product) -> tuple[Array, Array]:
+    """Values and weights that give the mean of any function as smooth as the density, a column for each member."""
+    marks = landmark_arrays(dist._features(), math.prod(dist.batch_shape))
+    grid = integrate(dist._log_product, dist.support, *marks)[1]
+    weights = grid.values * grid.rule.weights[:, None, None, None]
+    return grid.points.x.reshape(-1, weights.shape[-1]), weights.reshape(-1, weights.shape[-1])
 
 
 def likely_counts(dist: Distribution) -> Array:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Mapping
 from typing import Any, ClassVar
 
 import numpy as np
@@ -94,7 +95,9 @@ def shaped(name: str, value: Any, *shape: int) -> Array:
 
 
 def pair(value: Any, first: str, second: str) -> Any:
-    """The argument that states two parameters at once."""
+    """The argument that states two parameters at once: in order, or by name."""
+    if isinstance(value, Mapping):
+        value = (value[first], value[second]) if value.keys() == {first, second} else ()
     if not hasattr(value, "__len__") or len(value) != 2:
         raise UsageError(f"there are two parameters: give the pair ({first}, {second})")
     return value

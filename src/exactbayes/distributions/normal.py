@@ -13,7 +13,7 @@ from scipy import special
 from exactbayes.distributions.base import Distribution
 from exactbayes.distributions.batch import finite, fraction, ordered, positive
 from exactbayes.errors import UsageError
-from exactbayes.numerics.elementwise import Array, Real
+from exactbayes.numerics.elementwise import Array, Real, where
 from exactbayes.numerics.points import Points
 from exactbayes.numerics.special import LOG_TWO_PI
 
@@ -52,7 +52,8 @@ class Normal(Distribution):
         return self.sigma < math.inf
 
     def _logpdf(self, x: Array) -> Real:
-        return -0.5 * (np.square((x - self.mu) / self.sigma) + LOG_TWO_PI) - np.log(self.sigma)
+        log_scale = where(self.proper, np.log(self.sigma), 0.0)  # a flat prior has a height, though no area
+        return -0.5 * (np.square((x - self.mu) / self.sigma) + LOG_TWO_PI) - log_scale
 
     def _log_density(self, at: Points) -> tuple[Real, Real]:
         return self._logpdf(at.anchor), self._log_change(at)
@@ -95,7 +96,9 @@ def linear_combination(normals: Sequence[Any], coefficients: Sequence[Real]) -> 
     >>> linear_combination([Normal(5, 3), Normal(1, 4)], [1, -1])
     Normal(mu=4, sigma=5)
     """
-    dists = [getattr(normal, "dist", normal) for normal in normals]
+    from exactbayes.distributions.convert import as_law
+
+    dists: list[Any] = [as_law(normal) for normal in normals]
     if not dists or len(dists) != len(coefficients):
         raise UsageError(f"there are {len(dists)} Normals and {len(coefficients)} coefficients; give one for each")
     if others := [dist for dist in dists if not isinstance(dist, Normal) or not np.all(dist.proper)]:

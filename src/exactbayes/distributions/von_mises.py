@@ -6,6 +6,7 @@ A density repeats at every turn. Tail areas, quantiles and moments are those of 
 from __future__ import annotations
 
 import math
+from collections.abc import Sequence
 from functools import lru_cache
 from typing import Any
 
@@ -15,6 +16,7 @@ from scipy import special
 
 from exactbayes.distributions.base import Distribution, Landmarks
 from exactbayes.distributions.batch import checked, finite
+from exactbayes.distributions.expectation import Curve
 from exactbayes.distributions.product import Product
 from exactbayes.numerics.caching import cached_property
 from exactbayes.numerics.elementwise import Array, Real, cos, divide, log, real, sin, sqrt
@@ -26,6 +28,11 @@ PIECES = 16  # of the widths from 0 to 1, each with a polynomial of its own
 
 def turn(centre: Real) -> Range:
     return Range(centre - math.pi, centre + math.pi)
+
+
+def nearest(angle: Real, target: Real) -> Real:
+    """The same direction, within half a turn of the target."""
+    return real(angle + math.tau * np.round((target - angle) / math.tau))
 
 
 def versine(angle: Real) -> Real:
@@ -165,6 +172,24 @@ class VonMisesSum(Circular):
     def _sample(self, shape: tuple[int, ...], rng: np.random.Generator) -> Real:
         total = rng.vonmises(0.0, self.certainty, shape) + rng.vonmises(0.0, self.kappa, shape)
         return self.mu + np.arctan2(np.sin(total), np.cos(total))
+
+
+class Wrapped(Product):
+    """Any density that repeats at every turn, with the tail areas of the turn around `centre`."""
+
+    def __init__(self, dist: Distribution, centre: Real, near: Sequence[tuple[Real, Real]] = ()) -> None:
+        with np.errstate(all="ignore"):
+            marks = tuple((nearest(place, centre), width) for place, width in (*dist._landmarks(), *near))
+        super().__init__([Curve.unchecked(function=_height, arguments=(dist,), near=marks)], turn(centre))
+
+    def __repr__(self) -> str:
+        return f"{self.factors[0].arguments[0]!r}, on one turn"  # type: ignore[attr-defined]
+
+    _inside = Circular._inside
+
+
+def _height(x: Array, dist: Distribution) -> Real:
+    return dist._logpdf(x)
 
 
 def _concentration(name: str, value: Any) -> Real:

@@ -48,7 +48,10 @@ def _improper(post: Posterior) -> str | None:
 
 
 def _conflict(post: Posterior) -> str | None:
-    if not every(post.prior.proper) or not some(post.dist.proper) or post.model.components:
+    model = post.model
+    if model.components or not some(post.dist.proper):
+        return None
+    if not every(model.estimate(post.prior).proper):
         return None
     if not some(far := _conflicts(post, -special.ndtri(FALSE_ALARMS / 2 / max(len(post), 1)))):
         return None
@@ -101,9 +104,7 @@ def _overdispersion(post: Posterior) -> str | None:
     statistic, freedom = np.broadcast_arrays(*map(np.atleast_1d, test))
     marked = freedom > 0
     if not _excessive(statistic[marked].sum(), freedom[marked].sum(), FALSE_ALARMS):
-        marked &= _excessive(
-            statistic, freedom, FALSE_ALARMS / len(freedom) / 100
-        )  # sparse counts have long tails
+        marked &= _excessive(statistic, freedom, FALSE_ALARMS / len(freedom) / 100)  # sparse counts have long tails
     if not marked.any():
         return None
     ratio = statistic[marked].sum() / freedom[marked].sum()

@@ -119,10 +119,36 @@ class Compound(Distribution):
     def _var(self) -> Real:
         mean = self._mean()
         centre = where(np.isfinite(mean), mean, 0.0)
-        variance = self._average(lambda given, c: np.log(given._var() + np.square(given._mean() - c)), centre)
+        variance = self._average(lambda given, c: 2 * np.log(np.hypot(given._std(), given._mean() - c)), centre)
         return where(
             np.isfinite(mean), where(self._extreme._var() < math.inf, np.exp(variance), math.inf), np.abs(mean)
         )
 
     def _sample(self, shape: tuple[int, ...], rng: np.random.Generator) -> Real:
         return self._given(self.dist._sample(shape, rng), *self.conditions)._sample(shape, rng)
+
+
+class Averaged(Compound):
+    """`given(value, *conditions)`, a distribution on `limits`, averaged over a distribution of the value."""
+
+    parameters = ("given", "dist", "conditions", "limits", "near")  # type: ignore[assignment]
+    is_whole = False
+    given: Callable[..., Distribution]
+    limits: Range
+    near: Callable[..., Landmarks] | None  # (x, *conditions): the values that make x likely, if they are few
+
+    def __repr__(self) -> str:
+        return f"data averaged over {self.dist!r}"
+
+    @property
+    def support(self) -> Range:
+        return self.limits
+
+    def _given(self, value: Real, *conditions: Any) -> Distribution:
+        return self.given(value, *conditions)
+
+    def _log_evidence(self, x: Array) -> Real:
+        return self._average(lambda given, x: given._logpdf(x), x, near=self._near(x))
+
+    def _near(self, x: Array) -> Landmarks:
+        return [] if self.near is None else self.near(x, *self.conditions)

@@ -12,6 +12,7 @@ from exactbayes.distributions.base import Seed
 from exactbayes.distributions.batch import spelled
 from exactbayes.errors import UsageError
 from exactbayes.inference import priors, reading, routes, worth
+from exactbayes.inference.blank import Blank, are_empty
 from exactbayes.inference.posterior import Posterior
 from exactbayes.inference.streams import Stream
 from exactbayes.numerics.caching import cached_property
@@ -82,6 +83,8 @@ class Model(Generic[P]):
         counts. The fields of `Options`, such as `where`, `success` and `sheet`, say how to read a table.
         Files that repeat each other's content are refused, unless `again` is true.
         """
+        if self.unlabelled and are_empty((data, by, *inputs.values())):
+            return Blank(self)
         return Posterior(*reading.read(self, data, inputs, by, each_row, again))
 
     def stream(
@@ -96,7 +99,7 @@ class Model(Generic[P]):
 
     def predictive(self, **conditions: Any) -> Any:
         """The distribution of data, before any is seen."""
-        return routes.predictive(self, self.prior, conditions)
+        return self.predict(self.prior, conditions)
 
     def prior_worth(self, method: str = "elir") -> Real:
         """The prior as a number of observations: by the expected local information ratio, or by "moment"."""
@@ -128,6 +131,11 @@ class Model(Generic[P]):
     def replace(self, **changes: Any) -> Self:
         """The same model with another prior, or other constants."""
         return Model.catalogue[self.name](**self.settings | {"prior": self._given_prior} | changes)  # type: ignore[return-value]
+
+    @cached_property
+    def unlabelled(self) -> str | None:
+        """The constant, such as "columns", that the model has yet to learn from data."""
+        return next((x.levels for x in self.inputs if x.levels and getattr(self, x.levels) is None), None)
 
     def labelled(self, constant: str, labels: tuple[Any, ...]) -> Self:
         """The model with the categories or columns that some data has. The next data most often has the same."""
@@ -236,9 +244,9 @@ class Model(Generic[P]):
         """And about how far the posterior's digits can be trusted."""
         return []
 
-    def context(self, stats: Stats) -> dict[str, Any]:
-        """What a prediction needs of the data beyond the posterior, such as a sequence's last value."""
-        return {}
+    def predict(self, dist: Any, conditions: Mapping[str, Any], stats: Stats | None = None) -> Any:
+        """The distribution of new data. A model may add what it needs of the data seen, such as the last value."""
+        return routes.predictive(self, dist, conditions)
 
     def estimate(self, dist: Any) -> Distribution:
         """The part of a prior or posterior that concerns the parameter that the model is for."""

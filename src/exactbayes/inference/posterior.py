@@ -3,17 +3,17 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, cast
 
 import numpy as np
 
-from exactbayes.distributions import Distribution
+from exactbayes.distributions import Distribution, Joint
 from exactbayes.distributions.base import Seed, Size
 from exactbayes.distributions.batch import checked, spelled
 from exactbayes.errors import DataError, UsageError
 from exactbayes.inference import cautions, reading, routes, summary
 from exactbayes.inference.forecast import forecast
-from exactbayes.inference.merging import merged, respelled
+from exactbayes.inference.merging import merged, require_alike, respelled
 from exactbayes.numerics.caching import cached_property
 from exactbayes.numerics.elementwise import Array, Real, quiet, real
 from exactbayes.output import Result, Table
@@ -33,9 +33,7 @@ class Posterior(Result):
     Its answers are about the parameter that the model is for, and are arrays when there are groups.
     """
 
-    def __init__(
-        self, model: Model[Any], data: Reduction, reading: Mapping[str, Any] = reading.NO_COLUMNS
-    ) -> None:
+    def __init__(self, model: Model[Any], data: Reduction, reading: Mapping[str, Any] = reading.NO_COLUMNS) -> None:
         """`reading` holds the keywords that a table was read with, which serve again for the next."""
         self.model, self.data, self.reading = model, data, reading
 
@@ -53,10 +51,10 @@ class Posterior(Result):
             by, each_row = keywords.pop("by", None) if by is None else by, keywords.pop("each_row", each_row)
             inputs = {name: value for name, value in keywords.items() if name != "by"} | inputs
         fresh = self.model.update(data, by=by, each_row=each_row, again=again, **inputs)
-        added = fresh.data
-        if added.origins and added.groups is not None:
-            added = added._replace(groups=respelled(added.groups, self.data.groups, inputs.get("label_case")))
-        return _joined([self, fresh], [self.traced, added], again)
+        batches = [self.traced, fresh.data]
+        if fresh.data.origins:
+            batches = list(respelled(batches, inputs.get("label_case")))
+        return _joined([self, fresh], batches, again)
 
     def _extended(self, post: Posterior) -> Posterior:
         """This kind of posterior, of the data in `post`, which include its own."""
@@ -113,7 +111,7 @@ class Posterior(Result):
     def marginal(self, name: str) -> Any:
         """The distribution of one named parameter, or of one category's share or one column's coefficient."""
         if name in self.model.components and name not in self.model.parameters:
-            entries = self.model.estimate(self.dist).entries
+            entries = cast(Joint, self.estimate).entries
             own = entries.batch_shape[len(self.dist.batch_shape) :]
             return entries[(..., *np.unravel_index(self.model.components.index(name), own))]
         if self.model.is_joint:
@@ -161,9 +159,7 @@ class Posterior(Result):
         if self.data.groups is None:
             raise UsageError("this posterior has no groups; update it with by= or each_row=True")
         at = self.data.groups.index(label)
-        model = (
-            self.model.replace(prior=self.prior[at]) if self.prior.batch_shape == (len(self),) else self.model
-        )
+        model = self.model.replace(prior=self.prior[at]) if self.prior.batch_shape == (len(self),) else self.model
         group = {f"group of {', '.join(self.data.groups.names)}": label_text(self.data.groups.labels[at])}
         origins = tuple(origin.within(group) for origin in self.traced.origins)
         return Posterior(model, self.data._replace(stats=self.stats[at], groups=None, used=None, origins=origins))
@@ -200,7 +196,7 @@ class Posterior(Result):
 
     def predictive(self, **conditions: Any) -> Any:
         """The distribution of new data, given its `trials`, `exposure` or `x` where the model has them."""
-        return routes.predictive(self.model, self.dist, conditions, **self.model.context(self.stats))
+        return self.model.predict(self.dist, conditions, self.stats)
 
     @quiet
     def log_evidence(self) -> Real:
@@ -248,24 +244,23 @@ class Posterior(Result):
         return type(self), (self.model, self.traced, dict(self.reading))
 
 
-def merge(posteriors: Iterable[Posterior], *, again: bool = False) -> Posterior:
+def merge(posteriors: Iterable[Posterior], *, again: bool = False, label_case: str | None = None) -> Posterior:
     """The posterior that all their data give together, with the prior counted once.
 
-    Posteriors that share a file, or an earlier posterior, are refused unless `again` is true.
+    Posteriors that share a file, or an earlier posterior, are refused unless `again` is true. Labels from files
+    that differ only in letter case need `label_case`, "merge" or "keep", unless the files were read with it.
     """
     parts = list(posteriors)
     if not parts or not all(isinstance(part, Posterior) for part in parts):
         raise UsageError("merge takes a list of one or more posteriors")
-    return _joined(parts, [part.traced for part in parts], again)
+    label_case = label_case or next(filter(None, (part.reading.get("label_case") for part in parts)), None)
+    return _joined(parts, list(respelled([part.traced for part in parts], label_case)), again)
 
 
 def _joined(parts: Sequence[Posterior], data: Sequence[Reduction], again: bool) -> Posterior:
     model = next((part for part in parts if part.data.used != 0), parts[0]).model
     for part in parts:
-        if part.model != model:
-            raise DataError(
-                f"only posteriors of one model and prior can be merged, not {model!r} and {part.model!r}"
-            )
+        require_alike(model, part.model)
     if not again:
         require_distinct([part.origins for part in data])
     last_read = next((part.reading for part in reversed(parts) if part.reading), reading.NO_COLUMNS)
@@ -284,9 +279,7 @@ def log_bayes_factor(one: Posterior, other: Posterior) -> Real:
     if one.groups != other.groups:
         evidences, sizes = [float(np.sum(x)) for x in evidences], [np.sum(x) for x in sizes]
     if one.model.name == other.model.name and not np.allclose(sizes[0], sizes[1], rtol=1e-12, atol=0):
-        raise DataError(
-            "a Bayes factor weighs two accounts of the same data, but these have seen different amounts"
-        )
+        raise DataError("a Bayes factor weighs two accounts of the same data, but these have seen different amounts")
     return evidences[0] - evidences[1]
 
 

@@ -11,7 +11,6 @@ from exactbayes.distributions import Beta, Distribution, Law, Mixture, StudentT,
 from exactbayes.distributions.batch import fraction, spelled
 from exactbayes.distributions.beta import UNIT
 from exactbayes.distributions.gamma import HALF_LINE
-from exactbayes.distributions.spelling import parse
 from exactbayes.errors import UsageError
 from exactbayes.numerics.points import LINE, Range
 
@@ -21,7 +20,7 @@ if TYPE_CHECKING:
 
 def accepted(model: Model[Any], prior: Any) -> Law:
     """The prior as the model will use it. A tail that spills past the parameter's range is cut off."""
-    law = model.conjugate_form(_law(prior))
+    law = model.conjugate_form(as_law(prior))
     if isinstance(law, model.family):
         return law
     if isinstance(law, Mixture):
@@ -53,8 +52,8 @@ def robust(prior: Any, weight: float = 0.2, vague: Any = None) -> Mixture:
     >>> robust(Beta(10, 2))
     Mixture([Beta(a=10, b=2), Beta(a=1, b=1)], weights=[0.8, 0.2])
     """
-    law, weight = _law(prior), fraction("weight", weight)
-    return Mixture([law, vague_part(law) if vague is None else _law(vague)], [1 - weight, weight])
+    law, weight = as_law(prior), fraction("weight", weight)
+    return Mixture([law, vague_part(law) if vague is None else as_law(vague)], [1 - weight, weight])
 
 
 def vague_part(law: Law, within: Range | None = None) -> Law:
@@ -77,10 +76,6 @@ def vague_part(law: Law, within: Range | None = None) -> Law:
         digits = 1 - math.floor(math.log10(scale))
         centre, scale = round(centre, digits + 1), round(float(scale), digits)
     return StudentT(3, centre, scale) if within == LINE else Truncated(StudentT(3, centre, scale), *within)
-
-
-def _law(prior: Any) -> Law:
-    return parse(prior) if isinstance(prior, str) else as_law(prior)
 
 
 def _subject(model: Model[Any]) -> str:

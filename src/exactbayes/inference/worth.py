@@ -12,7 +12,7 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from exactbayes.distributions import Distribution, Mixture
+from exactbayes.distributions import Average, Distribution, Mixture, Truncated
 from exactbayes.distributions.mixture import log_density_within
 from exactbayes.distributions.product import landmark_arrays
 from exactbayes.errors import AccuracyError, UsageError
@@ -64,13 +64,23 @@ def _by_information(model: Model[Any], prior: Any) -> Array:
     """NaN where it is not defined. A mixture is worth its parts, less what their disagreement costs."""
     if isinstance(prior, model.family):
         return np.atleast_1d(model.conjugate_worth(prior))
-    if prior._atoms() or not every(prior.proper):
+    if isinstance(prior, Truncated) and all(map(np.array_equal, prior.support, prior.dist.support)):
+        return _by_information(model, prior.dist)
+    if prior._atoms() or not every(prior.proper) or _has_rival_poles(model, prior):
         return np.array([np.nan])
     if not isinstance(prior, Mixture):
         return np.array([np.nan]) if _jumps(model, prior) else _of_a_density(model, prior)
     if np.isnan(parts := prior._average(lambda part: _by_information(model, part))).any():
         return np.array([np.nan])
     return parts - _mean(prior, lambda grid: _disagreement(model, prior, grid))[0]
+
+
+def _has_rival_poles(model: Model[Any], prior: Distribution) -> bool:
+    """Whether members differ in how they soar at an end, which costs infinite worth and is slow to integrate."""
+    if not isinstance(prior, Average):
+        return False
+    poles = (np.isposinf(prior.members._logpdf(np.asarray(end))) for end in model.range if np.isfinite(end))
+    return any(some(np.sum(soars & (prior.weights > 0), axis=-1) > 1) for soars in poles)
 
 
 def _jumps(model: Model[Any], prior: Distribution) -> bool:

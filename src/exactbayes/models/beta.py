@@ -10,12 +10,15 @@ from scipy import special
 from exactbayes.distributions import Beta, Distribution, Independent
 from exactbayes.distributions.base import Landmarks
 from exactbayes.distributions.beta import UNIT
-from exactbayes.distributions.expectation import Curve, log_expectation
+from exactbayes.distributions.expectation import Curve, log_expectation, nodes
 from exactbayes.distributions.gamma import HALF_LINE
-from exactbayes.distributions.product import Product
-from exactbayes.models.families.pair import Averaged, Mark, Pair, PairModel, log_section
+from exactbayes.distributions.product import SHALLOW, Product
+from exactbayes.inference.compound import Averaged
+from exactbayes.models.families.pair import Mark, Pair, PairModel, log_section
 from exactbayes.models.families.shape import VAGUE
+from exactbayes.numerics.caching import cached_property
 from exactbayes.numerics.elementwise import Array, Real, divide, exp, quiet, real, share, sqrt, where
+from exactbayes.numerics.quadrature import NEGLIGIBLE
 from exactbayes.numerics.roots import solve
 from exactbayes.numerics.shapes import gamma_gap, gamma_peak_change, trigamma, with_gap
 from exactbayes.numerics.special import deviance, log_gamma_peak
@@ -99,7 +102,7 @@ class BetaModel(PairModel):
     def predictive_of(self, dist: Pair) -> Distribution:
         typical = (dist.fit.a + dist.fit.b,)
         return _NextValue.unchecked(
-            given=_observation, dist=dist.marginal("mean"), conditions=typical, limits=UNIT, pair=dist
+            given=_observation, dist=dist.marginal("mean"), conditions=typical, limits=UNIT, near=None, pair=dist
         )
 
     def observation(self, value: tuple[Real, Real]) -> Beta:
@@ -113,17 +116,36 @@ class _NextValue(Averaged):
     pair: Pair
 
     def _average(self, log_value: Callable[..., Real], *arguments: Real, near: Landmarks | None = None) -> Real:
-        def kernel(mean: Real, total: Real, fit: _Fit, *arguments: Real) -> Real:
-            return _kernel(mean, total, fit) + log_value(_observation(mean, total), *arguments)
+        """One more value is no sharper than those seen, so the posterior's own nodes serve for all but far tails."""
+        (x,) = arguments
+        rough: Real = -math.inf
+        if not self.batch_shape and self.pair.fit.n >= 1:
+            members, log_weights = self._members
+            sums = [special.logsumexp(log_weights + log_value(members, value)) for value in np.ravel(x)]
+            rough = np.reshape(sums, np.shape(x))
+        return self._patch(rough, np.logical_not(rough > math.log(SHALLOW)), lambda d, x: d._nested(log_value, x), x)
 
-        def section(total: Real, prior: Independent, fit: _Fit, *arguments: Real) -> Real:
+    @cached_property
+    def _members(self) -> tuple[Beta, Array]:
+        """The distribution of a value at each of the posterior's nodes, and the log of its weight."""
+        totals, outer = nodes(self.pair.outer)  # type: ignore[arg-type]
+        totals, outer = np.minimum(totals[outer > NEGLIGIBLE], MOST_TOTAL), outer[outer > NEGLIGIBLE]
+        means, inner = nodes(_mean_given(totals, self.pair.prior, self.pair.fit))
+        kept = inner * outer > NEGLIGIBLE
+        return _observation(means, totals)[kept], np.log((inner * outer)[kept])
+
+    def _nested(self, log_value: Callable[..., Real], x: Real) -> Real:
+        def kernel(mean: Real, total: Real, fit: _Fit, x: Real) -> Real:
+            return _kernel(mean, total, fit) + log_value(_observation(mean, total), x)
+
+        def section(total: Real, prior: Independent, fit: _Fit, x: Real) -> Real:
             total = np.minimum(total, MOST_TOTAL)
-            return log_section(prior.marginal("mean"), kernel, _mean_peak(total, fit), total, fit, *arguments)
+            centre, width = _mean_peak(total, fit)
+            peak = where(fit.n > 0, centre, x), where(fit.n > 0, width, np.sqrt(x * (1 - x) / (total + 1)))
+            return log_section(prior.marginal("mean"), kernel, peak, total, fit, x)
 
         prior, fit = self.pair.prior, self.pair.fit
-        area = log_expectation(
-            prior.marginal("concentration"), section, prior, fit, *arguments, near=[_total_peak(fit)]
-        )
+        area = log_expectation(prior.marginal("concentration"), section, prior, fit, x, near=[_total_peak(fit)])
         return area - self.pair.log_area
 
     def _mean(self) -> Real:

@@ -6,17 +6,15 @@ import numpy as np
 from scipy import special
 
 from exactbayes.distributions import BetaPrime, Distribution, Gamma, Independent
+from exactbayes.distributions.base import Landmarks
 from exactbayes.distributions.batch import positive
-from exactbayes.distributions.expectation import Curve
 from exactbayes.distributions.gamma import HALF_LINE
-from exactbayes.distributions.product import Product
 from exactbayes.errors import UsageError
 from exactbayes.inference import Constant, Model
 from exactbayes.models.families.decay import DecayModel
-from exactbayes.models.families.pair import Averaged, Mark, Pair, PairModel, log_section
+from exactbayes.models.families.pair import Mark, Pair, PairModel
 from exactbayes.models.families.shape import VAGUE, ShapeModel
 from exactbayes.numerics.elementwise import Real, divide, log, share, sqrt, where
-from exactbayes.numerics.points import Points
 from exactbayes.numerics.shapes import gamma_gap, gamma_peak_change, inverse_digamma, trigamma, with_gap
 from exactbayes.numerics.special import deviance, log_gamma_peak
 from exactbayes.statistics import POSITIVE, Column, Input, Math, Stats, Sum, Terms
@@ -77,7 +75,8 @@ class _RateKnown(GammaModel, ShapeModel):
         return share(stats.logs, stats.n) + log(self.rate)
 
     def peak(self, stats: Stats) -> Mark:
-        return _shape_peak(self._mean_log(stats), stats.n)
+        best = inverse_digamma(self._mean_log(stats))
+        return best, divide(1.0, sqrt(stats.n * trigamma(best)))
 
     def log_constant(self, stats: Stats) -> Real:
         best = self.peak(stats)[0]
@@ -123,44 +122,25 @@ class _NeitherKnown(GammaModel, PairModel):
         return _kernel(pair[0], log(pair[1]), fit)
 
     def peak(self, stats: Stats) -> Mark:
-        return _peaks(self.fit(stats))[0]
+        return _peak(self.fit(stats))
 
     def inner(self, outer: Real, prior: Independent, fit: _Fit) -> Gamma:
         return _rate_given(outer, prior, fit)
 
-    def marginal(self, name: str, dist: Pair) -> Product:
-        (shape, rate), peaks = dist.prior.parts, _peaks(dist.fit)
-        if name == "shape":
-            return dist.times(shape, _over_rates, peaks[0])
-        return dist.times(rate, _over_shapes, peaks[1], _CurveOfLog)
+    def marginal(self, name: str, dist: Pair) -> Distribution:
+        if name == "rate":
+            return dist.averaged(_rate_given, HALF_LINE, _shapes_for_rate)
+        return dist.times(dist.prior.marginal(name), _over_rates, _peak(dist.fit))
 
     def predictive_of(self, dist: Pair) -> Distribution:
-        return Averaged.unchecked(
-            given=_next_value, dist=dist.outer, conditions=(dist.prior, dist.fit), limits=HALF_LINE
-        )
+        return dist.averaged(_next_value, HALF_LINE)
 
     def observation(self, value: tuple[Real, Real]) -> Gamma:
         return Gamma.unchecked(shape=value[0], rate=value[1])
 
 
-class _CurveOfLog(Curve):
-    """A function of the log of its value: a small shape puts weight on rates that are too small for a float."""
-
-    def _logpdf(self, x: Real) -> Real:
-        return super()._logpdf(log(x))
-
-    def _log_density(self, at: Points) -> tuple[Real, Real]:
-        return 0.0, super()._logpdf(log(at.anchor) + at.log_ratio(0.0))
-
-
-def _shape_peak(mean_log: Real, n: Real) -> Mark:
-    best = inverse_digamma(mean_log)
-    return best, divide(1.0, sqrt(n * trigamma(best)))
-
-
-def _peaks(fit: _Fit) -> tuple[Mark, Mark]:
-    rate, width = fit.shape / fit.mean, sqrt(divide(2.0, fit.n))
-    return (fit.shape, fit.shape * width), (rate, rate * width * sqrt(1 + 0.5 / fit.shape))
+def _peak(fit: _Fit) -> Mark:
+    return fit.shape, fit.shape * sqrt(divide(2.0, fit.n))
 
 
 def _profile(shape: Real, fit: _Fit) -> Real:
@@ -186,9 +166,9 @@ def _over_rates(shape: Real, prior: Independent, fit: _Fit) -> Real:
     return joint + log(rate) - log_gamma_peak(after.shape)
 
 
-def _over_shapes(log_rate: Real, prior: Independent, fit: _Fit) -> Real:
-    peak = _shape_peak(log_rate + log(fit.mean) - fit.gap, fit.n)
-    return log_section(prior.marginal("shape"), _kernel, peak, log_rate, fit)
+def _shapes_for_rate(rate: Real, prior: Independent, fit: _Fit) -> Landmarks:
+    events = rate * _rate_given(0.0, prior, fit).rate
+    return [(divide(events + 1, fit.n), divide(sqrt(events + 1), fit.n))]
 
 
 def _next_value(shape: Real, prior: Independent, fit: _Fit) -> BetaPrime:

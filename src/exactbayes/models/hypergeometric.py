@@ -1,6 +1,7 @@
 from __future__ import annotations
 
 import math
+from collections.abc import Mapping
 from typing import Any
 
 import numpy as np
@@ -10,7 +11,7 @@ from exactbayes.distributions.batch import checked, spelled, whole
 from exactbayes.distributions.counts import Counts
 from exactbayes.distributions.mixture import Atom
 from exactbayes.errors import DataError, UsageError
-from exactbayes.inference import Constant, Model
+from exactbayes.inference import Constant, Model, routes
 from exactbayes.models.binomial import BinomialModel
 from exactbayes.numerics.elementwise import Real, real, some, where
 from exactbayes.numerics.points import Range
@@ -84,8 +85,9 @@ class HypergeometricModel(Model[Any]):
     def conjugate_worth(self, prior: Counts) -> Real:
         return _unseen(prior).a + _unseen(prior).b
 
-    def context(self, stats: Stats) -> dict[str, Any]:
-        return {"found": stats.successes, "drawn": self._drawn(stats)}
+    def predict(self, dist: Any, conditions: Mapping[str, Any], stats: Stats | None = None) -> Any:
+        seen = {} if stats is None else {"found": stats.successes, "drawn": self._drawn(stats)}
+        return routes.predictive(self, dist, conditions, **seen)
 
     def observation(self, value: Real, trials: Real, found: Real = 0.0, drawn: Real = 0.0) -> Hypergeometric:
         left = self._left(drawn, trials)

@@ -160,7 +160,7 @@ class LinearModel(ColumnsModel):
         return root, dist.inverse_root[..., slopes, slopes], sizes
 
     def _stated(self, value: Any) -> tuple[Array, Real]:
-        coef, variance = pair(value, "coefficients", "variance")
+        coef, variance = pair(value, *self.parameters)
         width = len(self.components) or np.atleast_1d(coef).shape[-1]
         return shaped("the coefficients", coef, width), positive("the variance", variance)
 

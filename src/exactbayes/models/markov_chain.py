@@ -1,5 +1,6 @@
 from __future__ import annotations
 
+from collections.abc import Mapping
 from typing import Any
 
 import numpy as np
@@ -7,6 +8,7 @@ import numpy as np
 from exactbayes.distributions import Categorical, Dirichlet, DirichletRows
 from exactbayes.distributions.dirichlet import shares
 from exactbayes.distributions.multinomial import by_category
+from exactbayes.inference import routes
 from exactbayes.models.families.shares import SharesModel
 from exactbayes.numerics.elementwise import Array, Real, real
 from exactbayes.numerics.special import log_dirichlet_evidence, log_sequence_peak
@@ -65,8 +67,8 @@ class MarkovChainModel(SharesModel):
     def conjugate_evidence(self, prior: Dirichlet, stats: Stats) -> Real:
         return super().conjugate_evidence(prior, stats).sum(axis=-1)
 
-    def context(self, stats: Stats) -> dict[str, Any]:
-        return {"chain": stats.chain}
+    def predict(self, dist: Any, conditions: Mapping[str, Any], stats: Stats | None = None) -> Any:
+        return routes.predictive(self, dist, conditions, chain=None if stats is None else stats.chain)
 
     def observation(self, value: Any, after: Real = None, chain: Chain | None = None) -> Categorical:
         size = np.atleast_1d(value).shape[-1]

@@ -223,7 +223,7 @@ class _NeitherKnown(_CovarianceUnknown):
         return NormalInverseWishart.of_root(spread.root, mu=means, count=count, df=spread.df)
 
     def observation(self, value: Any) -> MultivariateNormal:
-        return MultivariateNormal(*pair(value, "means", "covariance"))
+        return MultivariateNormal(*pair(value, *self.parameters))
 
     def conjugate_update(self, prior: NormalInverseWishart, stats: Stats) -> NormalInverseWishart:
         data, n = stats.scatter, stats.scatter.weight

@@ -4,12 +4,23 @@ from typing import Any
 
 import numpy as np
 
-from exactbayes.distributions import InverseGamma, Normal, NormalInverseGamma, StudentT
+from exactbayes.distributions import (
+    Distribution,
+    Independent,
+    InverseGamma,
+    Law,
+    Mixture,
+    Normal,
+    NormalInverseGamma,
+    StudentT,
+    as_law,
+)
 from exactbayes.distributions.batch import finite, positive
 from exactbayes.errors import UsageError
 from exactbayes.inference import Constant, Model
 from exactbayes.models.families import LocationModel, LocationScaleModel
 from exactbayes.models.families.decay import ScaleModel
+from exactbayes.models.families.separate import SeparateModel
 from exactbayes.numerics.elementwise import Real, divide, real, sqrt
 from exactbayes.numerics.special import LOG_TWO_PI
 from exactbayes.statistics import COUNT, NON_NEGATIVE, REAL, Column, Input, Math, Moments, Stats, Sum, Terms
@@ -21,7 +32,8 @@ class NormalModel(Model[Any]):
     """Measurements around one mean: y ~ Normal(mu, sigma), with sigma known, mu known, or neither.
 
     Give the rows as `y`, or sum them up as `mean` and `n`, with `sd` or `variance` if sigma is not known. If it is
-    `mu` that is known, the answers are about the variance.
+    `mu` that is known, the answers are about the variance. With neither known, the prior is a `NormalInverseGamma`,
+    or any continuous prior on the mean alone, or `Independent(mu=..., variance=InverseGamma(...))`.
 
     >>> NormalModel(sigma=2).update(mean=11.5, n=16).dist
     Normal(mu=11.5, sigma=0.5)
@@ -41,7 +53,8 @@ class NormalModel(Model[Any]):
     )
 
     def __new__(cls, sigma: float | None = None, prior: Any = None, mu: float | None = None) -> NormalModel:
-        kind = _SigmaKnown if sigma is not None else _SigmaUnknown if mu is None else _MuKnown
+        unknown = _SeparatePriors if prior is not None and _is_separate(as_law(prior)) else _SigmaUnknown
+        kind = _SigmaKnown if sigma is not None else unknown if mu is None else _MuKnown
         return super().__new__(kind if cls is NormalModel else cls)
 
     def __init__(self, sigma: float | None = None, prior: Any = None, mu: float | None = None) -> None:
@@ -50,6 +63,12 @@ class NormalModel(Model[Any]):
         self.mu: Any = None if mu is None else float(finite("mu", mu))
         self.sigma: Any = None if sigma is None else float(positive("sigma", sigma))
         super().__init__(prior)
+
+
+def _is_separate(prior: Law) -> bool:
+    if isinstance(prior, Mixture):
+        return _is_separate(prior.components[0])
+    return isinstance(prior, (Independent, Distribution))
 
 
 def _beyond_the_first(xp: Math, n: Column) -> Column:
@@ -109,6 +128,10 @@ class _SigmaUnknown(NormalModel, LocationScaleModel):
             f" {float(f'{ROWS_PER_SQUARED_SKEW * skew[worst] ** 2:.2g}'):,.0f} would make the mean nearly Normal. The"
             " tails of the answer are less sure than they look: collect more, or cap the most extreme values."
         ]
+
+
+class _SeparatePriors(SeparateModel, _SigmaUnknown):  # type: ignore[misc]
+    pass
 
 
 class _MuKnown(NormalModel, ScaleModel):

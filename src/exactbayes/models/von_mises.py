@@ -1,6 +1,7 @@
 from __future__ import annotations
 
 import math
+from collections.abc import Mapping
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -9,10 +10,10 @@ from exactbayes.distributions import Distribution, Independent, Mixture, Uniform
 from exactbayes.distributions.batch import finite, positive
 from exactbayes.distributions.gamma import HALF_LINE
 from exactbayes.distributions.product import Product
-from exactbayes.distributions.von_mises import log_peak, versine
+from exactbayes.distributions.von_mises import Circular, Wrapped, log_peak, nearest, turn, versine
 from exactbayes.errors import UsageError
 from exactbayes.inference import Constant, Model
-from exactbayes.models.families.pair import Averaged, Mark, Pair, PairModel, log_section
+from exactbayes.models.families.pair import Mark, Pair, PairModel, log_section
 from exactbayes.models.families.shape import VAGUE, ShapeModel
 from exactbayes.numerics.elementwise import Real, divide, real, share, sqrt, where
 from exactbayes.numerics.points import LINE, Points, Range
@@ -52,12 +53,20 @@ class VonMisesModel(Model[Any]):
     def terms(self, xp: Math, y: Column) -> Terms:
         return {"n": Sum(1.0), "cosines": Sum(xp.cos(y)), "sines": Sum(xp.sin(y))}
 
+    def predict(self, dist: Any, conditions: Mapping[str, Any], stats: Stats | None = None) -> Distribution:
+        """Parts that lie on different turns are gathered onto one."""
+        data = super().predict(dist, conditions, stats)
+        if self.mu is not None or isinstance(data, (Circular, Wrapped)):
+            return data
+        direction = self.estimate(dist)
+        return Wrapped(data, direction.median(), direction._landmarks())
+
     def _aligned(self, dist: VonMises, direction: Real, length: Real) -> VonMises:
         """Under a mixture prior, every part's posterior is put on the same turn: that of the data."""
         if not isinstance(before := self.estimate(self.prior), Mixture):
             return dist
-        seen = _nearest(direction, before.components[0].median())
-        return VonMises.unchecked(mu=where(length > 0, _nearest(dist.mu, seen), dist.mu), kappa=dist.kappa)
+        seen = nearest(direction, before.components[0].median())
+        return VonMises.unchecked(mu=where(length > 0, nearest(dist.mu, seen), dist.mu), kappa=dist.kappa)
 
 
 class _KappaKnown(VonMisesModel):
@@ -163,7 +172,7 @@ class _NeitherKnown(VonMisesModel, PairModel):
     def peak(self, stats: Stats) -> Mark:
         """At the copy of the direction nearest the prior's, so that a whole turn is no conflict between them."""
         fit, before = self.fit(stats), self.estimate(self.prior).mean()
-        return _nearest(fit.direction, before), divide(1.0, sqrt(fit.kappa * fit.length))
+        return nearest(fit.direction, before), divide(1.0, sqrt(fit.kappa * fit.length))
 
     def inner(self, outer: Real, prior: Independent, fit: _Fit) -> VonMises:
         return _mu_given(outer, prior, fit)
@@ -179,11 +188,8 @@ class _NeitherKnown(VonMisesModel, PairModel):
         return self._aligned(typical, dist.fit.direction, dist.fit.length)
 
     def predictive_of(self, dist: Pair) -> Distribution:
-        within = self._typical_direction(dist).support
-        density = Averaged.unchecked(
-            given=_next_angle, dist=dist.outer, conditions=(dist.prior, dist.fit), limits=within
-        )
-        return Product([density])
+        centre = self._typical_direction(dist).mu
+        return Wrapped(dist.averaged(_next_angle, turn(centre)), centre)
 
     def observation(self, value: tuple[Real, Real]) -> VonMises:
         return VonMises.unchecked(mu=value[0], kappa=value[1])
@@ -211,11 +217,6 @@ def _kernel(kappa: Real, mu: Real, fit: _Fit) -> Real:
 
 def _mu_given(kappa: Real, prior: Any, fit: _Fit) -> VonMises:
     return prior.marginal("mu").pulled(fit.direction, kappa * fit.length)
-
-
-def _nearest(angle: Real, target: Real) -> Real:
-    """The same direction, within half a turn of the target."""
-    return real(angle + math.tau * np.round((target - angle) / math.tau))
 
 
 def _over_directions(kappa: Real, prior: Any, fit: _Fit) -> Real:

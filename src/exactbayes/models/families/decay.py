@@ -9,7 +9,6 @@ from scipy import special
 
 from exactbayes.distributions import Gamma, InverseGamma, Mixture, as_law
 from exactbayes.distributions.gamma import HALF_LINE
-from exactbayes.distributions.spelling import parse
 from exactbayes.inference import Constant, Model
 from exactbayes.models.families.rate import RateModel, weak_gamma
 from exactbayes.numerics.elementwise import Real, divide, log, patch, sqrt, where
@@ -89,7 +88,7 @@ def is_on_scale(on_scale: bool | None, prior: Any) -> bool:
     """Whether a model is for its scale: as stated, or else as an inverse gamma prior implies."""
     if on_scale is not None or prior is None:
         return bool(on_scale)
-    law = parse(prior) if isinstance(prior, str) else as_law(prior)
+    law = as_law(prior)
     if isinstance(law, Mixture):
         return all(is_on_scale(None, part) for part in law.components)
     return isinstance(law, InverseGamma)

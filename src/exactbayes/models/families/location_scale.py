@@ -6,6 +6,7 @@ from typing import Any
 
 from exactbayes.distributions import Law, NormalInverseGamma
 from exactbayes.distributions.batch import finite, positive
+from exactbayes.distributions.joint import pair
 from exactbayes.errors import UsageError
 from exactbayes.inference import Model
 from exactbayes.models.families.location import weighted_mean
@@ -13,7 +14,7 @@ from exactbayes.models.families.noise import weak_scales
 from exactbayes.numerics.elementwise import Real, divide, log, log1p, share, sqrt
 from exactbayes.numerics.lookup import looked_up
 from exactbayes.numerics.special import LOG_TWO_PI, log_gamma_moment
-from exactbayes.statistics import Stats
+from exactbayes.statistics import Spread, Stats
 
 
 class LocationScaleModel(Model[NormalInverseGamma]):
@@ -51,12 +52,8 @@ class LocationScaleModel(Model[NormalInverseGamma]):
         return -LOG_TWO_PI / 2 * stats.spread.weight
 
     def log_kernel(self, value: Any, stats: Stats) -> Real:
-        if not hasattr(value, "__len__") or len(value) != 2:
-            raise UsageError("this model has two parameters: give the pair (mean, variance)")
-        mean, variance = finite("the mean", value[0]), positive("the variance", value[1])
-        data = stats.spread
-        gap = data.minus(mean)
-        return -(data.weight * log(variance) + (data.squares + data.weight * gap * gap) / variance) / 2
+        mean, variance = pair(value, *self.parameters)
+        return log_normal_kernel(finite("the mean", mean), positive("the variance", variance), stats.spread)
 
     def peak(self, stats: Stats) -> tuple[Real, Real]:
         data = stats.spread
@@ -78,6 +75,11 @@ class LocationScaleModel(Model[NormalInverseGamma]):
 
     def conjugate_worth(self, prior: NormalInverseGamma) -> Real:
         return prior.count
+
+
+def log_normal_kernel(mean: Real, variance: Real, data: Spread) -> Real:
+    gap = data.minus(mean)
+    return -(data.weight * log(variance) + (data.squares + data.weight * gap * gap) / variance) / 2
 
 
 def _log_perfect_fit(n: Real, count: Real, shape: Real, scale: Real) -> Real:

@@ -16,12 +16,13 @@ from exactbayes.distributions.base import Landmarks
 from exactbayes.distributions.batch import checked
 from exactbayes.distributions.expectation import Curve
 from exactbayes.distributions.independent import Named
+from exactbayes.distributions.joint import pair
 from exactbayes.distributions.product import Area, Product
 from exactbayes.errors import AccuracyError, UsageError
 from exactbayes.inference import Model, priors
-from exactbayes.inference.compound import Compound
+from exactbayes.inference.compound import Averaged
 from exactbayes.numerics.caching import cached_property
-from exactbayes.numerics.elementwise import Array, Real, quiet, real, some
+from exactbayes.numerics.elementwise import Real, quiet, real, some
 from exactbayes.numerics.points import Range
 from exactbayes.numerics.special import LOG_TWO_PI
 from exactbayes.statistics import Stats
@@ -32,13 +33,13 @@ FAR = 1e6  # a log likelihood this far below its peak is too rough to integrate
 THIN = 1e-7  # and a peak this thin is a Normal's to 14 digits
 
 
-class PairModel(Model[Named]):
+class PairModel(Model[Any]):
     """A subclass sums up its statistics as a `fit`, a NamedTuple, and works on that.
 
     A fit has a `gap`, which is about 1 / (2 * outer) and is small for values that are alike, and its `rounding`.
     """
 
-    family = Named
+    family: type[Any] = Named
     has_closed_evidence = False
     is_joint = True
     default_prior_name = "vague"
@@ -52,7 +53,7 @@ class PairModel(Model[Named]):
     def kernel(self, pair: list[Real], fit: Any) -> Real:
         raise NotImplementedError
 
-    def marginal(self, name: str, dist: Pair) -> Product:
+    def marginal(self, name: str, dist: Pair) -> Distribution:
         raise NotImplementedError
 
     def inner(self, outer: Real, prior: Independent, fit: Any) -> Distribution:
@@ -86,11 +87,9 @@ class PairModel(Model[Named]):
         return self.kernel(self.checked_pair(value), self.fit(stats))
 
     def checked_pair(self, value: Any) -> list[Real]:
-        if not hasattr(value, "__len__") or len(value) != 2:
-            raise UsageError(f"this model has two parameters: give the pair ({', '.join(self.parameters)})")
         return [
             checked(name, x, f"between {low:g} and {high:g}", lambda x: (x > low) & (x < high))  # noqa: B023
-            for name, x, (low, high) in zip(self.parameters, value, self.ranges, strict=True)
+            for name, x, (low, high) in zip(self.parameters, pair(value, *self.parameters), self.ranges, strict=True)
         ]
 
     @quiet
@@ -134,7 +133,7 @@ class Pair(Named):
         return self.model.parameters
 
     @cached_property
-    def outer(self) -> Product:
+    def outer(self) -> Distribution:
         return self.model.marginal(self.model.outer, self)
 
     @property
@@ -148,23 +147,27 @@ class Pair(Named):
     @quiet
     def logpdf(self, value: Any) -> Real:
         """The joint log density at a pair."""
-        pair = self.model.checked_pair(value)
-        heights = (part._inside(part._logpdf, np.asarray(x)) for part, x in zip(self.prior.parts, pair, strict=True))
-        return self._masked(sum(heights) + self.model.kernel(pair, self.fit) - self.log_area)
+        both = self.model.checked_pair(value)
+        heights = (part._inside(part._logpdf, np.asarray(x)) for part, x in zip(self.prior.parts, both, strict=True))
+        return self._masked(sum(heights) + self.model.kernel(both, self.fit) - self.log_area)
 
-    def times(
-        self, prior: Distribution, section: Callable[..., Real], peak: Mark, kind: type[Curve] = Curve
-    ) -> Product:
+    def times(self, prior: Distribution, section: Callable[..., Real], peak: Mark) -> Product:
         """A marginal: a prior times `exp(section(value, self.prior, self.fit))`."""
-        curve = kind.unchecked(function=section, arguments=(self.prior, self.fit), near=(peak,))
-        return Marginal([prior, curve])
+        return Marginal([prior, Curve.unchecked(function=section, arguments=(self.prior, self.fit), near=(peak,))])
+
+    def averaged(
+        self, given: Callable[..., Distribution], limits: Range, near: Callable[..., Landmarks] | None = None
+    ) -> Averaged:
+        """`given(outer, self.prior, self.fit)`, averaged over the outer parameter."""
+        conditions = self.prior, self.fit
+        return Averaged.unchecked(given=given, dist=self.outer, conditions=conditions, limits=limits, near=near)
 
     def _marginal(self, name: str) -> Distribution:
         return self.outer if name == self.model.outer else self._other
 
     @cached_property
     @quiet
-    def _other(self) -> Product:
+    def _other(self) -> Distribution:
         return self.model.marginal(next(name for name in self.names if name != self.model.outer), self)
 
     def _sample(self, shape: tuple[int, ...], rng: np.random.Generator) -> tuple[Real, Real]:
@@ -176,31 +179,6 @@ class Pair(Named):
 class Marginal(Product):
     def __repr__(self) -> str:
         return f"{self.factors[0]!r} * marginal likelihood, by quadrature"
-
-
-class Averaged(Compound):
-    """`given(value, *conditions)`, a distribution on `limits`, averaged over a distribution of the value."""
-
-    parameters = ("given", "dist", "conditions", "limits")  # type: ignore[assignment]
-    is_whole = False
-    given: Callable[..., Distribution]
-    limits: Range
-
-    def __repr__(self) -> str:
-        return f"data averaged over {self.dist!r}"
-
-    @property
-    def support(self) -> Range:
-        return self.limits
-
-    def _given(self, value: Real, *conditions: Any) -> Distribution:
-        return self.given(value, *conditions)
-
-    def _log_evidence(self, x: Array) -> Real:
-        return self._average(lambda given, x: given._logpdf(x), x)
-
-    def _near(self, x: Array) -> Landmarks:
-        return []
 
 
 def log_section(prior: Distribution, kernel: Callable[..., Real], peak: Mark, *arguments: Any) -> Real:
