@@ -293,3 +293,19 @@ def test_many_text_labels(table):
 def test_a_column_of_lists_is_refused():
     with pytest.raises(DataError, match="'g' holds lists"):
         xb.BernoulliModel().update(duckdb.sql("SELECT 1 AS y, [1] AS g"), y="y", by="g")
+
+
+@pytest.mark.parametrize("by", [["g"], ["g", "h"]])
+def test_the_few_small_groups_that_lose_digits_are_taken_again(table, by):
+    rng = np.random.default_rng(10)
+    y, labels = rng.normal(size=40), {"g": [f"g{at // 4}" for at in range(40)], "h": [0, 0, 1, 1] * 10}
+    y[:4], y[-4:] = 3 + 1e-9 * y[:4], 0.1
+    got = xb.NormalModel().update(table(y=y, **labels), y="y", by=by).stats.spread.squares
+    expected = xb.NormalModel().update(y, by=[labels[name] for name in by]).stats.spread.squares
+    np.testing.assert_allclose(got, expected, rtol=1e-9, atol=1e-30)
+
+
+def test_counts_that_stop_repeating_are_not_tallied():
+    rows = duckdb.sql("SELECT i % 2 AS s, if(i < 10000, 5, i) AS n FROM range(20000) t(i)")
+    post = xb.BinomialModel().update(rows, successes="s", trials="n")
+    assert post.n == 50_000 + sum(range(10_000, 20_000))

@@ -2,18 +2,18 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Mapping
 from typing import Any
 
 import narwhals as nw
 import numpy as np
 
-from exactbayes.numerics.elementwise import quiet
-from exactbayes.sources.engines.fetch import ONE, Frame, fetch, held
+from exactbayes.numerics.elementwise import Array, quiet
+from exactbayes.sources.engines.fetch import ONE, Frame, among, fetch, held
 from exactbayes.sources.engines.forms import form
 from exactbayes.sources.engines.query import USED, WEIGHT, Cells, Expressions, Query, Total
 from exactbayes.sources.engines.selection import SAMPLE, Selection
-from exactbayes.sources.engines.tally import repeats, sorted_by_labels
+from exactbayes.sources.engines.tally import sorted_by_labels
 from exactbayes.sources.request import Reduction
 from exactbayes.statistics import Coded, Groups, Stats, Whole
 from exactbayes.statistics.inputs import WEIGHTS
@@ -24,32 +24,31 @@ BAD = "bad"
 
 @quiet
 def aggregate(selection: Selection, lesson: Any = None) -> Reduction:
-    keys = list(dict.fromkeys(column.key for column in selection.by))
-    rows, inputs = _checked_rows(selection, keys)
+    rows, inputs = _checked_rows(selection)
     weights = inputs.pop(WEIGHTS.name, None)
     query = Query(weighted=weights is not None, lesson=lesson)
     rows = rows.with_columns(query.column(1.0 if weights is None else weights).alias(WEIGHT))
     finishes = {name: form(term, query) for name, term in selection.request.terms(Expressions(), **inputs).items()}
-    totals = [nw.len(), nw.col(USED).count(), nw.col(BAD).count(), *query.aggregates]
-    totals += [nw.col(WEIGHT).sum()] * query.weighted
-    for pivoted in _with_pivots(rows, keys, query):
-        pivoted = pivoted.with_columns(**query.parts) if query.parts else pivoted
-        found = _grouped(pivoted.with_columns(**query.columns) if query.columns else pivoted, keys, totals)
-        cells = Cells(fetch(sorted_by_labels(found, selection)))
-        if cells[Total(BAD)].any():
-            selection.raise_first_fault()
-        stats = Stats({name: finish(cells) for name, finish in finishes.items()})
-        if cells.accurate:
-            break
+
+    def finished(found: Mapping[str, Array]) -> tuple[Stats, Cells]:
+        cells = Cells(found)
+        return Stats({name: finish(cells) for name, finish in finishes.items()}), cells
+
+    found = _totals(rows, selection, query, _constant_pivots(rows.head(SAMPLE), query))
+    if found[BAD].any():
+        selection.raise_first_fault()
+    stats, cells = finished(found)
+    if not cells.sound.all():
+        stats, cells = finished(_mended(cells, rows, selection, query))
     return aggregate(selection, cells.retry()) if cells.retry else _merged(stats, cells, selection)
 
 
-def _checked_rows(selection: Selection, keys: list[str]) -> tuple[Frame, dict[str, Any]]:
+def _checked_rows(selection: Selection) -> tuple[Frame, dict[str, Any]]:
     """The labels, the marks BAD and USED, and the inputs, which are null wherever a row is not used."""
     values = {f"{name}_{at}": v for name, columns in selection.values.items() for at, v in enumerate(columns)}
     rows = selection.frame.lazy().with_columns(nw.when(selection.is_bad()).then(1.0).alias(BAD))
     used = nw.when(selection.is_complete() & nw.col(BAD).is_null()).then(ONE)
-    rows = rows.select(*keys, BAD, used.alias(USED), **values)
+    rows = rows.select(*selection.by_keys, BAD, used.alias(USED), **values)
     inputs: dict[str, Any] = dict(selection.constants)
     for wanted in selection.varying:
         places = range(len(selection.values[wanted.name]))
@@ -58,15 +57,44 @@ def _checked_rows(selection: Selection, keys: list[str]) -> tuple[Frame, dict[st
     return rows, inputs
 
 
-def _with_pivots(rows: Frame, keys: list[str], query: Query) -> Iterator[Frame]:
-    """The rows with the pivots of a sample and then, should those lose digits, with each group's own."""
-    if not query.pivots:
-        yield rows
-        return
-    if not keys or repeats(rows, keys):  # among many small groups, some always need their own
-        yield _with_constants(rows, _pivots(rows.head(SAMPLE), [], query))
-    own = _pivots(rows, keys, query)
-    yield rows.join(held(own), on=keys, how="left") if keys else _with_constants(rows, own)
+def _totals(rows: Frame, selection: Selection, query: Query, pivots: dict[str, float] | None) -> dict[str, Array]:
+    """Run the query about these pivots or, with none, about each group's own."""
+    keys = selection.by_keys
+    totals = [nw.len(), nw.col(USED).count(), nw.col(BAD).count(), *query.aggregates]
+    totals += [nw.col(WEIGHT).sum()] * query.weighted
+    if pivots is None:
+        rows = rows.join(held(_pivots(rows, keys, query)), on=keys, how="left")
+        totals += [nw.col(key).max() for key in query.pivots]
+    constants = {key: nw.lit(value, nw.Float64) for key, value in (pivots or {}).items()}
+    for columns in filter(None, (constants, query.parts, query.columns)):
+        rows = rows.with_columns(**columns)
+    found = fetch(sorted_by_labels(_grouped(rows, keys, totals), selection))
+    return found | {key: np.full(len(found[USED]), value) for key, value in (pivots or {}).items()}
+
+
+def _mended(cells: Cells, rows: Frame, selection: Selection, query: Query) -> dict[str, Array]:
+    """The totals, with those that lost digits taken again. Among many small groups, a few always do."""
+    keys, lost = selection.by_keys, np.flatnonzero(~cells.sound)
+    if not keys:
+        return _totals(rows, selection, query, _constant_pivots(rows, query))
+    column = selection.by[0]
+    labels = cells.found[column.key][lost].tolist()
+    if cells[Total("len")][lost].sum() > SAMPLE or not all(type(x) in (int, str) and x != "" for x in labels):
+        return _totals(rows, selection, query, None)
+    again = _totals(among(rows, column.key, list(set(labels))), selection, query, None)
+    places = {cell: at for at, cell in enumerate(zip(*(again[key].tolist() for key in keys), strict=True))}
+    wanted = [places.get(cell) for cell in zip(*(cells.found[key][lost].tolist() for key in keys), strict=True)]
+    if None in wanted:  # a blank label
+        return _totals(rows, selection, query, None)
+    found = {key: values if key in keys else values.astype(np.float64) for key, values in cells.found.items()}
+    for key in found.keys() - keys:
+        found[key][lost] = again[key][wanted]
+    return found
+
+
+def _constant_pivots(rows: Frame, query: Query) -> dict[str, float]:
+    found = fetch(_pivots(rows, [], query)) if query.pivots else {}
+    return {key: float(value[0]) for key, value in found.items()}
 
 
 def _pivots(rows: Frame, keys: list[str], query: Query) -> Frame:
@@ -74,10 +102,6 @@ def _pivots(rows: Frame, keys: list[str], query: Query) -> Frame:
     totals = _grouped(rows.with_columns(**parts), keys, [nw.col(key).sum() for key in parts])
     ratios = {key: (nw.col(f"{key}_0"), nw.col(f"{key}_1")) for key in query.pivots}
     return totals.select(*keys, **{k: nw.when(b > 0).then(t / b).otherwise(0.0) for k, (t, b) in ratios.items()})
-
-
-def _with_constants(rows: Frame, one_row: Frame) -> Frame:
-    return rows.with_columns(**{key: nw.lit(float(value[0]), nw.Float64) for key, value in fetch(one_row).items()})
 
 
 def _grouped(rows: Frame, keys: list[str], totals: list[nw.Expr]) -> Frame:

@@ -16,8 +16,8 @@ import numpy as np
 
 from exactbayes.numerics.elementwise import Array, share
 from exactbayes.numerics.special import LOG_TWO_PI, STIRLING_FROM, deviance, log_poisson_peak, stirling_remainder
-from exactbayes.sources.engines.query import MOST_LOSS, Cells, Query
-from exactbayes.statistics import CountFit, Fit, Largest, Moments, Occurrences, Spread, Sum, Term
+from exactbayes.sources.engines.query import MOST_LOSS, Cells, Query, times
+from exactbayes.statistics import Column, CountFit, Fit, Largest, Moments, Occurrences, Spread, Sum, Term
 from exactbayes.statistics.terms import Maximum
 
 Finish: TypeAlias = Callable[[Cells], Any]
@@ -57,9 +57,9 @@ def _largest(term: Largest, query: Query) -> Finish:
 def _moments(term: Moments, query: Query) -> Finish:
     near, pivot = query.pivot(term.value * term.weight, term.weight)
     gap = query.column(term.value) - near
-    first = gap * term.weight
+    first = times(gap, term.weight)
     totals = [query.sum(x) for x in (term.weight, first, first * gap, first * gap * gap, term.squares)]
-    leaning = query.sum(gap * term.squares if isinstance(term.squares, nw.Expr) or term.squares else 0.0)
+    leaning = query.sum(times(gap, term.squares))
 
     def finish(cells: Cells) -> Spread:
         weight, gaps, squares, cubes, within = (cells[total] for total in totals)
@@ -76,13 +76,12 @@ def _moments(term: Moments, query: Query) -> Finish:
 
 @form.register
 def _count_fit(term: CountFit, query: Query) -> Finish:
-    counts = [query.column(count) for count in term.counts]
-    size = query.column(sum(term.counts) if term.exposure is None else term.exposure)
-    whole = all(isinstance(count, nw.Expr) or count % 1 == 0 for count in term.counts)  # a constant may not be
-    peak: Any = sum(_log_poisson_peak(count, whole) for count in counts)
-    peak -= _log_poisson_peak(size, whole) if term.exposure is None else 0.0
-    totals = [query.sum(x) for x in (size, nw.when(size > 0).then(1.0), peak)]
-    finishes = [_misfit(count, size, query) for count in counts]
+    size = sum(term.counts) if term.exposure is None else term.exposure
+    peak: Any = sum(_log_poisson_peak(count) for count in term.counts)
+    if term.exposure is None:
+        peak -= _log_poisson_peak(size, sum(x for x in term.counts if not isinstance(x, nw.Expr)) % 1)
+    totals = [query.sum(x) for x in (size, _where_any(size, 1.0), peak)]
+    finishes = [_misfit(count, size, query) for count in term.counts]
 
     def finish(cells: Cells) -> Fit:
         sizes, rows, peaks = (cells[total] for total in totals)
@@ -92,12 +91,12 @@ def _count_fit(term: CountFit, query: Query) -> Finish:
     return finish
 
 
-def _misfit(count: nw.Expr, size: nw.Expr, query: Query) -> Callable[[Cells, Array], tuple[Array, ...]]:
+def _misfit(given: Column, size: Column, query: Query) -> Callable[[Cells, Array], tuple[Array, ...]]:
     """One column of counts: its total, and its deviance and squares about each group's own rate."""
-    near, pivot = query.pivot(count, size)
-    expected = size * near.clip(lower_bound=LEAST_RATE)
+    near, pivot = query.pivot(given, size)
+    count, expected = query.column(given), query.shared(near.clip(lower_bound=LEAST_RATE) * query.column(size))
     gap, lost = count - expected, nw.when(count > 0).then(_deviance(count, expected)).otherwise(expected)
-    totals = [query.sum(x) for x in (count, lost, nw.when(size > 0).then(gap * gap / size))]
+    totals = [query.sum(x) for x in (given, lost, _where_any(size, gap * gap / size))]
 
     def finish(cells: Cells, sizes: Array) -> tuple[Array, ...]:
         seen, deviances, squares = (cells[total] for total in totals)
@@ -109,6 +108,10 @@ def _misfit(count: nw.Expr, size: nw.Expr, query: Query) -> Callable[[Cells, Arr
     return finish
 
 
+def _where_any(size: Column, value: Column) -> Column:
+    return nw.when(size > 0).then(value) if isinstance(size, nw.Expr) else value if size > 0 else 0.0
+
+
 def _deviance(count: nw.Expr, expected: nw.Expr) -> nw.Expr:
     """Near its zero, by Loader's series: PostgreSQL's log is right to only 15 places."""
     gap, ratio = count - expected, expected / count
@@ -118,25 +121,18 @@ def _deviance(count: nw.Expr, expected: nw.Expr) -> nw.Expr:
     return nw.when(square < 1e-4).then(series).otherwise(count * (ratio - 1 - ratio.log()))
 
 
-def _log_poisson_peak(count: nw.Expr, whole: bool) -> nw.Expr:
-    """Engines share no log-gamma. A count too small for Stirling's series is looked up, or steps up to it."""
-    steps = int(STIRLING_FROM)
-    small = _looked_up(count, 0, steps) if whole else nw.when(count > 0).then(_stepped(count, steps)).otherwise(0.0)
-    return nw.when(count >= steps).then(_large_peak(count)).otherwise(small)
+def _log_poisson_peak(count: Column, fraction: float = 0.0) -> Column:
+    """Of a whole number plus `fraction`. Engines share no log-gamma, so those below Stirling's series are looked up."""
+    if not isinstance(count, nw.Expr):
+        return log_poisson_peak(float(count))
 
+    def looked_up(start: int, stop: int) -> nw.Expr:
+        if stop - start == 1:
+            return nw.lit(log_poisson_peak(float(start + fraction)))
+        middle = (start + stop) // 2
+        is_lower = count < middle + fraction - 0.5
+        return nw.when(is_lower).then(looked_up(start, middle)).otherwise(looked_up(middle, stop))
 
-def _large_peak(count: nw.Expr) -> nw.Expr:
-    return -0.5 * (LOG_TWO_PI + count.log()) - stirling_remainder(count)
-
-
-def _stepped(count: nw.Expr, steps: int) -> nw.Expr:
-    raised = count + steps
-    rising = math.prod((count + step for step in range(1, steps)), start=raised)
-    return count * count.log() + steps - raised * raised.log() + _large_peak(raised) + rising.log()
-
-
-def _looked_up(count: nw.Expr, start: int, stop: int) -> nw.Expr:
-    if stop - start == 1:
-        return nw.lit(log_poisson_peak(float(start)))
-    middle = (start + stop) // 2
-    return nw.when(count < middle).then(_looked_up(count, start, middle)).otherwise(_looked_up(count, middle, stop))
+    large = -0.5 * (LOG_TWO_PI + count.log()) - stirling_remainder(count)
+    is_small = count < STIRLING_FROM + fraction - 0.5
+    return nw.when(is_small).then(looked_up(0, int(STIRLING_FROM))).otherwise(large)

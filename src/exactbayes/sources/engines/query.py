@@ -31,6 +31,11 @@ class Expressions:
         return lambda x: on_expression(x) if isinstance(x, nw.Expr) else on_float(x)
 
 
+def times(value: nw.Expr, factor: Column) -> Column:
+    """The product, with no work for the engine where the factor is a constant 0 or 1."""
+    return value * factor if isinstance(factor, nw.Expr) or factor not in (0, 1) else value if factor else 0.0
+
+
 class Total(NamedTuple):
     key: str
     factor: float = 1.0
@@ -42,12 +47,12 @@ class Cells:
     def __init__(self, found: Mapping[str, Array]) -> None:
         self.found = found
         self.rows = self[Total(USED)]
-        self.accurate = True
+        self.sound = np.ones(len(self.rows), dtype=bool)  # which cells have kept their digits
         self.retry: Callable[[], Any] | None = None  # gives a lesson for another query, should no pivot do
 
     def __getitem__(self, total: Total) -> Array:
         """NaN where the engine had no value to take the largest of."""
-        return self.found[total.key].astype(np.float64) * total.factor
+        return np.asarray(self.found[total.key], dtype=np.float64) * total.factor
 
     def subtract(self, total: Array, excess: Array, scale: float = 0.0) -> Array:
         """Take off what a pivot added to a total of terms of one sign, and judge whether digits were lost."""
@@ -56,7 +61,7 @@ class Cells:
         return rest
 
     def require(self, enough_digits: Array) -> None:
-        self.accurate &= bool((enough_digits | (self.rows == 0)).all())
+        self.sound &= enough_digits | (self.rows == 0)
 
 
 class Query:
@@ -70,6 +75,7 @@ class Query:
         self.parts: dict[str, nw.Expr] = {}  # what several columns share
         self.columns: dict[str, nw.Expr] = {}  # computed for each row first: not every engine nests them
         self.aggregates: list[nw.Expr] = []
+        self.sums: dict[int, tuple[nw.Expr, Total]] = {}  # by identity, since terms often sum the same input
         self.pivots: dict[str, tuple[nw.Expr, nw.Expr]] = {}
 
     def column(self, value: Column) -> nw.Expr:
@@ -79,7 +85,9 @@ class Query:
         """The weighted total."""
         if not isinstance(value, nw.Expr):
             return Total(WEIGHT if self.weighted else USED, float(value))
-        return Total(self._note(self._weighted(value), "sum"))
+        if id(value) not in self.sums:
+            self.sums[id(value)] = value, Total(self._note(self._weighted(value), "sum"))
+        return self.sums[id(value)][1]
 
     def shared(self, value: nw.Expr) -> nw.Expr:
         """The same value, computed once however many aggregates use it."""
@@ -98,11 +106,10 @@ class Query:
         """A column near total(top) / total(bottom) in each group, and the value that it turned out to have."""
         key = f"pivot{len(self.pivots)}"
         self.pivots[key] = self._weighted(top), self._weighted(bottom)
-        self.aggregates.append(nw.col(key).max())
         return nw.col(key), Total(key)
 
     def _weighted(self, value: Column) -> nw.Expr:
-        return self.column(value) * nw.col(WEIGHT)
+        return self.column(value) * nw.col(WEIGHT) if self.weighted else self.column(value)
 
     def _note(self, value: nw.Expr, how: str) -> str:
         key = f"term{len(self.columns)}"

@@ -5,8 +5,9 @@ from __future__ import annotations
 import math
 import operator
 from collections import defaultdict
-from collections.abc import Callable, Iterable, Mapping
-from functools import cached_property, reduce
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from contextlib import contextmanager
+from functools import reduce
 from numbers import Real as Number
 from typing import Any, NoReturn, TypeVar
 
@@ -15,6 +16,7 @@ import numpy as np
 
 from exactbayes.errors import DataError
 from exactbayes.numerics import elementwise
+from exactbayes.numerics.caching import cached_property
 from exactbayes.sources.arrays import ARRAYS
 from exactbayes.sources.columns import listed
 from exactbayes.sources.engines import where
@@ -38,6 +40,7 @@ class Selection:
         condition = request.options.where
         self.frame: Frame = table.frame.filter(where.condition(condition, table)) if condition else table.frame
         self.by = [table.columns[name] for name in listed(request.by)]
+        self.by_keys = list(dict.fromkeys(column.key for column in self.by))
         self.varying = [wanted for wanted in request.inputs if self.columns(wanted)]
         fixed = [wanted for wanted in request.inputs if wanted not in self.varying]
         self.constants = {wanted.name: float(request.given[wanted.name]) for wanted in fixed}
@@ -76,7 +79,7 @@ class Selection:
 
     def keys(self) -> list[str]:
         inputs = [self.key(wanted, column) for wanted in self.varying for column in self.columns(wanted)]
-        return list(dict.fromkeys([*(column.key for column in self.by), *inputs]))
+        return list(dict.fromkeys([*self.by_keys, *inputs]))
 
     def for_arrays(self, data: Mapping[str, Any]) -> Request:
         """The request with fetched `keys` in place of the columns' names."""
@@ -110,6 +113,14 @@ class Selection:
         if position is None and self.table.in_memory:
             position = error.index
         return DataError(self.table.explain(self.columns(wanted)[at], error, position))
+
+    @contextmanager
+    def naming_faults(self) -> Iterator[None]:
+        """For work on arrays that do not say where in the table their values stand."""
+        try:
+            yield
+        except BadValueError:
+            self.raise_first_fault()
 
     def raise_first_fault(self) -> NoReturn:
         """Have the engine find a row that breaks a rule, and the array source say which."""

@@ -10,17 +10,19 @@ from exactbayes.sources.arrays import ARRAYS
 from exactbayes.sources.columns import listed
 from exactbayes.sources.engines import comoments, where  # noqa: F401  (the first registers its form)
 from exactbayes.sources.engines.aggregate import aggregate
+from exactbayes.sources.engines.fetch import fetch
 from exactbayes.sources.engines.forms import has_form
 from exactbayes.sources.engines.in_memory import reduce_rows, usable_rows
 from exactbayes.sources.engines.query import NeedsRowsError
 from exactbayes.sources.engines.selection import Selection, as_number
 from exactbayes.sources.engines.table import Need, Table, distinct
-from exactbayes.sources.engines.tally import tally
+from exactbayes.sources.engines.tally import repeats, tally
 from exactbayes.sources.engines.units import by_unit
 from exactbayes.sources.request import Options, Reduction, Request, Rows
 from exactbayes.statistics import OUTCOME, Input
 
 T = TypeVar("T")
+MOST_VALUES = 1 << 24  # of a file, to hold in memory
 
 
 class TableSource:
@@ -89,6 +91,9 @@ def _route(selection: Selection) -> Reduction:
         return reduce_rows(selection)
     if reduction := tally(selection):
         return reduction
+    if _is_mostly_groups(selection):
+        with selection.naming_faults():
+            return ARRAYS.reduce(selection.for_arrays(fetch(selection.frame.select(selection.keys()))))
     if all(map(has_form, selection.sample_terms())):
         try:
             return aggregate(selection)
@@ -98,6 +103,14 @@ def _route(selection: Selection) -> Reduction:
     if not table.ordered:
         raise UsageError("this model cannot run inside an engine; bring the columns into a frame or a file first")
     return reduce_rows(selection)
+
+
+def _is_mostly_groups(selection: Selection) -> bool:
+    """Numbers in many groups take NumPy less time than an engine's hash table, and no more memory if they are few."""
+    columns, keys = selection.table.columns.values(), selection.keys()
+    if not selection.by or not all(column.dtype.is_integer() or column.dtype.is_float() for column in columns):
+        return False
+    return selection.table.holds_at_most(MOST_VALUES // len(keys)) and not repeats(selection.frame, selection.by_keys)
 
 
 def _suits_numpy(selection: Selection) -> bool:

@@ -84,6 +84,10 @@ class Table:
     def in_memory(self) -> bool:
         return isinstance(self.frame, nw.DataFrame)
 
+    def holds_at_most(self, rows: int) -> bool:
+        """Whether the table is on this machine, and is known without a scan to be no longer than that."""
+        return False
+
     def labels(self, column: Column, values: Any) -> Factorized:
         return Factorized(*factorize(values))
 

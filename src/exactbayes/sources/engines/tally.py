@@ -12,11 +12,12 @@ from exactbayes.sources.arrays import ARRAYS
 from exactbayes.sources.engines.fetch import Frame, fetch
 from exactbayes.sources.engines.selection import SAMPLE, Selection
 from exactbayes.sources.request import Reduction, Request
-from exactbayes.sources.values import BadValueError
+from exactbayes.statistics import OUTCOME
 from exactbayes.statistics.inputs import WEIGHTS
 from exactbayes.statistics.labels import MISSING
 
 MOST_CELLS = 1 << 20
+NARROW = (nw.Int8, nw.UInt8, nw.Int16, nw.UInt16)
 REPEATS = 3  # how often a sample's rows must occur, on average, for a tally to pay
 
 
@@ -27,14 +28,24 @@ def tally(selection: Selection) -> Reduction | None:
     is_discrete = all(wanted.support.whole or selection.is_worded(wanted) for wanted in selection.varying)
     if not keys or not (is_bounded or (is_discrete and repeats(frame, keys))):
         return None
-    counted = frame.group_by(keys).agg(nw.len())
+    capped = {} if is_bounded else _caps(selection)
+    cuts = {key: nw.when(nw.col(key) > cap).then(cap).otherwise(nw.col(key)) for key, cap in capped.items()}
+    counted = (frame.with_columns(**cuts) if cuts else frame).group_by(keys).agg(nw.len())
     cells = fetch(sorted_by_labels(counted if is_bounded else counted.head(MOST_CELLS), selection, keys))
-    if len(cells["len"]) == MOST_CELLS and not is_bounded:
+    if not is_bounded and (
+        len(cells["len"]) == MOST_CELLS or any((cells[k] == cap).any() for k, cap in capped.items())
+    ):
         return None
-    try:
+    with selection.naming_faults():
         return _weighted(selection.for_arrays(cells), cells["len"].astype(np.float64))
-    except BadValueError:  # which knows the cell, but not the row
-        selection.raise_first_fault()
+
+
+def _caps(selection: Selection) -> dict[str, int]:
+    """Larger counts share a cell, which ends the tally: rows may stop repeating after the sample."""
+    counts = [x for x in selection.varying if x.support is not OUTCOME and not selection.is_worded(x)]
+    columns = [column for wanted in counts for column in selection.columns(wanted)]
+    keys = {x.parsed or x.key for x in columns if x.parsed or (x.dtype.is_numeric() and x.dtype not in NARROW)}
+    return dict.fromkeys(keys - set(selection.by_keys), round(MOST_CELLS ** (1 / max(len(keys), 1))))
 
 
 def repeats(frame: Frame, keys: list[str]) -> bool:

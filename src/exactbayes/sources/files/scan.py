@@ -8,14 +8,17 @@ import tempfile
 import uuid
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
-from functools import cache, cached_property
+from functools import cache
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeAlias
 
 import duckdb
 
+from exactbayes.numerics.caching import cached_property
 from exactbayes.sources.engines.table import Need
 from exactbayes.sources.request import Options
+
+Connection: TypeAlias = duckdb.DuckDBPyConnection
 
 
 @dataclass(frozen=True)
@@ -44,15 +47,19 @@ class Reading:
     careful: bool = False  # whether to even out the lines of text files first, which is slow
 
     @cached_property
-    def connection(self) -> duckdb.DuckDBPyConnection:
-        return _database(os.getpid()).cursor().execute("SET enable_progress_bar = false")
+    def connection(self) -> Connection:
+        return cursor()
 
     def new_file(self) -> Path:
         return Path(tempfile.mkdtemp(dir=self.folder)) / "copy"
 
 
+def cursor() -> Connection:
+    return _database(os.getpid()).cursor().execute("SET enable_progress_bar = false")
+
+
 @cache
-def _database(process: int) -> duckdb.DuckDBPyConnection:
+def _database(process: int) -> Connection:
     """One for each process, since starting it costs more than reading a small file. It never goes online."""
     off = ("autoinstall_known_extensions", "autoload_known_extensions", "enable_external_file_cache")
     spill = Path(tempfile.gettempdir(), f"exactbayes-{uuid.uuid4().hex}")  # made only if memory runs short

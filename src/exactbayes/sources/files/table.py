@@ -44,6 +44,10 @@ class FileTable(Table):
         notes = tuple(note for scan in scans for note in scan.notes)
         return FileTable(frame, columns, True, reading.options, notes, scans)
 
+    def holds_at_most(self, rows: int) -> bool:
+        is_parquet = not any(scan.is_text for scan in self.scans)
+        return is_parquet and bool(fetch(self.frame.select(nw.len()))["len"][0] <= rows)
+
     def labels(self, column: Column, values: Any) -> Factorized:
         """Text that spells integers, and nothing else, becomes them, so that files and frames agree."""
         found = super().labels(column, values)
