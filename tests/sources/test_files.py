@@ -295,3 +295,42 @@ def test_a_file_with_no_rows_among_others(saved):
     post = fit([saved("arm,won,n\n", "sunday.csv"), saved(CLEAN)])
     assert is_clean(post)
     assert "sunday.csv has a header but no rows" in post.notes[0]
+
+
+SHORT_ROWS = "a,1,10\nb,2,20\nc,3,30\n"
+LONG_ROWS = "".join(f"day {at},1,10\n" for at in range(15_000))
+
+
+@pytest.mark.parametrize(
+    ("rows", "closing", "trials"),
+    [
+        (SHORT_ROWS, "Total,6,60\nAverage,2,20\n", 60),
+        (SHORT_ROWS, "Total,6,60\nConfidential\n\nExported on Jan 3, 2024\n", 60),
+        (LONG_ROWS, "Total visits,15000,150000\n", 150_000),
+        (LONG_ROWS, ",15000,150000\nGenerated 2024-01-01,,\n", 150_000),
+        (LONG_ROWS, "All,1,10\n", 150_010),
+        (SHORT_ROWS, "Max,4,40\n", 100),
+    ],
+    ids=["an average", "remarks", "a vague label", "no label", "a label called All", "a label called Max"],
+)
+def test_a_total_never_doubles_the_counts(saved, rows, closing, trials):
+    assert xb.BinomialModel().update(saved(f"g,s,n\n{rows}{closing}"), successes="s", trials="n").n == trials
+
+
+@pytest.mark.parametrize("rows", [f"Total,6,60\n{SHORT_ROWS}", f"{SHORT_ROWS}Subtotal,6,60\nd,0,0\n"])
+def test_a_total_among_the_rows_is_refused(saved, rows):
+    path, model = saved(f"g,s,n\n{rows}"), xb.BinomialModel()
+    with pytest.raises(DataError, match="would count twice"):
+        model.update(path, successes="s", trials="n")
+    assert model.update(path, successes="s", trials="n", where="g not in ('Total', 'Subtotal')").n == 60
+
+
+def test_free_text_is_no_total_and_a_repeated_header_no_failure(saved):
+    assert xb.BernoulliModel().update(saved("y,comment\n1,good\n0,bad\n1,overall\n"), y="y").n == 3
+    joined = saved("g,y\na,won\nb,lost\n\ufeffg,y\na,won\n")
+    assert xb.BernoulliModel().update(joined, y="y", success="won").dist == xb.Beta(3, 2)
+
+
+def test_an_underscore_makes_no_number(saved):
+    with pytest.raises(DataError, match="'2024_01' on line 2"):
+        xb.NormalModel().update(saved("y\n2024_01\n2\n"), y="y")

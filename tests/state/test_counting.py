@@ -163,5 +163,28 @@ def test_labels_in_another_case_are_treated_as_in_one_file():
     with pytest.raises(xb.DataError, match="only in letter case"):
         post.update("b.csv")
     assert post.update("b.csv", label_case="keep").groups == ["A", "B", "C", "a"]
+    shards = [post, post.model.update("b.csv", **post.reading)]
+    with pytest.raises(xb.DataError, match="only in letter case"):
+        xb.merge(shards)
+    assert xb.merge(shards, label_case="keep").groups == ["A", "B", "C", "a"]
     merged = post.update("b.csv", label_case="merge")
+    assert xb.merge(shards, label_case="merge").dist == merged.dist
     assert (merged.groups, merged["a"].dist) == (["B", "C", "a"], xb.Beta(3, 2))
+
+
+@pytest.mark.parametrize(
+    ("old", "new"),
+    [
+        ("{head}{rows}", "\ufeff{head}{rows}"),
+        ("{head}{rows}Total,190\n", "{head}{rows}d20,20\nTotal,210\n"),
+        ("{head}{rows}", "{head}d20,20\n{rows}"),
+    ],
+    ids=["saved again", "grown above its total", "grown at the top"],
+)
+def test_a_later_export_under_another_name_is_known(tmp_path, old, new):
+    parts = {"head": "day,y\n", "rows": "".join(f"d{day},{day}\n" for day in range(20))}
+    (first := tmp_path / "first.csv").write_text(old.format(**parts), "utf-8")
+    (second := tmp_path / "second.csv").write_text(new.format(**parts), "utf-8", newline="\r\n")
+    xb.PoissonModel().update(first, y="y").save(state := tmp_path / "state.parquet")
+    with pytest.raises(xb.DataError, match="already counted"):
+        xb.update_saved(state, second)

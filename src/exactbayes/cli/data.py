@@ -34,6 +34,11 @@ def group_flags() -> list[click.Parameter]:
     ]
 
 
+def label_case_flag() -> click.Parameter:
+    choice = click.Choice(["merge", "keep"])
+    return click.Option(["--label-case"], type=choice, help="For labels that differ only in case.")
+
+
 def table_flags() -> list[click.Parameter]:
     return [
         click.Argument(["files"], nargs=-1),
@@ -49,11 +54,7 @@ def table_flags() -> list[click.Parameter]:
         click.Option(["--decimal"], type=click.Choice([".", ","]), help="The decimal mark, where it is unclear."),
         click.Option(["--encoding"], metavar="NAME", help="The file's encoding, such as cp1252.  [default: utf-8]"),
         click.Option(["--sheet"], metavar="NAME", help="The sheet of a workbook."),
-        click.Option(
-            ["--label-case"],
-            type=click.Choice(["merge", "keep"]),
-            help="For labels that differ only in case.",
-        ),
+        label_case_flag(),
         click.Option(["--db"], metavar="URL", envvar="EXACTBAYES_DB", help="Read from a database, not from files."),
         click.Option(["--table"], metavar="NAME", help="The database's table."),
     ]

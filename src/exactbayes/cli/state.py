@@ -10,7 +10,7 @@ import click
 
 from exactbayes import inference
 from exactbayes.cli import answers
-from exactbayes.cli.data import Flags, data_arguments, flag_name, group_flags, input_flags, table_flags
+from exactbayes.cli.data import Flags, data_arguments, flag_name, group_flags, input_flags, label_case_flag, table_flags
 from exactbayes.cli.fit import answer, answer_flags
 from exactbayes.cli.saving import again_flag, answerable, keep, require_free, save_flags, table_origins, with_origins
 from exactbayes.cli.values import matrix
@@ -69,6 +69,7 @@ def update(state: Path, **flags: Any) -> None:
         click.Argument(["states"], nargs=-1, required=True, type=click.Path(path_type=Path)),
         *save_flags(),
         again_flag(),
+        label_case_flag(),
         *answer_flags(),
     ]
 )
@@ -83,7 +84,8 @@ def merge(states: tuple[Path, ...], **flags: Any) -> None:
     """
 
     def merged() -> Posterior:
-        return answerable(inference.merge(list(map(_posterior, states)), again=flags["again"]), flags)
+        post = inference.merge(map(_posterior, states), again=flags["again"], label_case=flags["label_case"])
+        return answerable(post, flags)
 
     if flags["save"] and resolved(flags["save"]) in map(resolved, states):
         post = saving.change(flags["save"], lambda _: merged())

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import os
 import shutil
+from collections.abc import Mapping
 from pathlib import Path
 from typing import NamedTuple
 
@@ -29,6 +30,10 @@ class Body(NamedTuple):
     def is_filled(self) -> str:
         cells = ", ".join(f"f{at}" for at in range(self.width))
         return f"trim(concat({cells})) <> ''"
+
+    def repeats(self, names: Mapping[int, str]) -> str:
+        """True in a row with these names in these places, perhaps after a BOM."""
+        return " AND ".join(f"ends_with(trim(coalesce(f{at}, '')), {literal(name)})" for at, name in names.items())
 
     def line(self, index: int) -> int:
         return self.lines_above + line_of(self.path, self.separator, index + self.header, self.width)

@@ -55,6 +55,10 @@ def scan_delimited(path: Path, name: str, reading: Reading, line_word: str = "on
     marks = {need.name: reading.options.decimal or _mark(need, name, ends, body, reading) for need in numeric}
     # Telling an empty row means reading every column, so it is done only where one was seen.
     has_empty_rows = ends.width == 1 or any(row and is_empty(row) for row in ends.rows)
+    is_filled = body.is_filled() if has_empty_rows else "true"
+    if reading.options.success is not None and reading.options.header and ends.width > 1:
+        # Files joined end to end repeat their header, which would pass for a failure.
+        is_filled += f" AND NOT ({body.repeats({at: ends.layout.names[at] for at in {0, 1, *ends.places.values()}})})"
     return Scan(
         name,
         body.reader(),
@@ -62,7 +66,7 @@ def scan_delimited(path: Path, name: str, reading: Reading, line_word: str = "on
         values={wanted: f"f{at}" for wanted, at in ends.places.items()},
         numbers={wanted: number_sql(f"f{ends.places[wanted]}", mark) for wanted, mark in marks.items()},
         place=lambda index: f"{line_word} {body.line(index):,}",
-        is_filled=body.is_filled() if has_empty_rows else "true",
+        is_filled=is_filled,
         notes=ends.notes + notes,
     )
 
@@ -74,7 +78,7 @@ def _ends(path: Path, name: str, reading: Reading) -> Ends:
     if not "".join(head).strip():
         raise EmptyFileError(f"{name} is empty")
     layout = find_layout(head, reading.needs, reading.options)
-    places = locate(reading.needs, layout.names, name, _hint(layout, head))
+    places = locate(reading.needs, layout.names, name, _hint(layout))
     start = _size(raw_head[: layout.body]) or _size(raw_head[:1]) - _size(head[:1])  # or just past a BOM
     is_whole = path.stat().st_size <= _size(raw_head) + SHORT
     tail = _lines_from(path, start, is_whole)
@@ -125,9 +129,7 @@ def _lines_from(path: Path, start: int, is_whole: bool) -> list[str]:
     return io.StringIO(data.decode(), newline="").readlines()
 
 
-def _hint(layout: Layout, head: list[str]) -> str:
-    if "\0" in "".join(head[:2]):
-        return " (it is not plain text; if it is UTF-16, use --encoding utf-16)"
+def _hint(layout: Layout) -> str:
     has_numbers = any(isinstance(name, str) and marks_of(name) for name in layout.names)
     return " (if it has no header, use --no-header and number the columns from 1)" * has_numbers
 

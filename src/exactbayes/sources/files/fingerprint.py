@@ -7,7 +7,6 @@ import re
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor, wait
 from contextlib import suppress
-from functools import cache
 from pathlib import Path
 from threading import Event
 from typing import IO, TYPE_CHECKING
@@ -19,7 +18,7 @@ from exactbayes.errors import DataError
 from exactbayes.sources.files.closing import TOTAL
 from exactbayes.sources.files.formats import BOM, JSON, PACKINGS, WORKBOOKS
 from exactbayes.sources.files.paths import STANDARD_INPUT
-from exactbayes.sources.files.scan import path_literal
+from exactbayes.sources.files.scan import Connection, cursor, path_literal
 from exactbayes.sources.origins import End, Origin
 from exactbayes.sources.request import Options, Reduction
 
@@ -28,14 +27,15 @@ if TYPE_CHECKING:
 
 PIECE = 1 << 20
 RUNGS = frozenset({*range(1, 17), 32, 64, 128, 256, 512, 1024})  # the numbers of rows that an end is marked at
+TELLING = 8  # varied last rows, which files of two names do not share by chance
 PARQUET = b"PAR1"
 
 
 def traced(files: Files, options: Options, read: Callable[[], Reduction]) -> Reduction:
     """What `read` makes of the files, with their origins, which another thread works out meanwhile."""
     before, abandoned = list(map(_version, files.paths)), Event()
-    with ThreadPoolExecutor(1) as pool:
-        tracing = pool.submit(list, (_origin(*file, options, abandoned) for file in files.names.items()))
+    with cursor() as connection, ThreadPoolExecutor(1) as pool:
+        tracing = pool.submit(list, (_origin(*file, options, connection, abandoned) for file in files.names.items()))
         try:
             reduction = read()
             wait([tracing])
@@ -53,14 +53,15 @@ def traced(files: Files, options: Options, read: Callable[[], Reduction]) -> Red
 
 
 def has_grown(small: Origin, large: Origin) -> bool:
-    """Whether two files with an end in common are versions of one. Their bytes decide, if those are at hand."""
-    ends = zip(small.ends, large.ends, strict=False)
-    shared = [min(pair, key=lambda end: len(end.marks)) for pair in ends if _agree(*pair)]
-    is_varied, is_namesake = any(end.varied for end in shared), small.name == large.name
-    is_text = len(large.ends) > 1
-    if is_text and _text_digest(large.name, large.size) == large.digest:
-        return (is_varied and is_namesake) or _text_digest(large.name, small.size) == small.digest
-    return is_varied or (is_namesake and _agree(small.ends[0], large.ends[0]))
+    """Whether two files with an end in common are versions of one. Where that may be chance, their bytes decide."""
+    is_namesake = small.name == large.name
+    for is_bottom, pair in enumerate(zip(small.ends, large.ends, strict=False)):
+        end = min(pair, key=lambda end: len(end.marks))
+        if _agree(*pair) and end.varied and (is_namesake or not is_bottom or len(end.marks) >= TELLING):
+            return True
+    if len(large.ends) > 1 and _text_digest(large.name, large.size) == large.digest:
+        return _text_digest(large.name, small.size) == small.digest
+    return is_namesake and _agree(small.ends[0], large.ends[0])
 
 
 def _agree(one: End, other: End) -> bool:
@@ -74,7 +75,7 @@ def _version(path: Path) -> tuple[int, ...] | None:
     return None
 
 
-def _origin(path: Path, name: str, options: Options, abandoned: Event) -> Origin | None:
+def _origin(path: Path, name: str, options: Options, connection: Connection, abandoned: Event) -> Origin | None:
     """None for a file with a header alone, which every later file would seem to have grown from."""
     digest, size, first, last = xxh3_128(), 0, b"", (b"", b"")
     for piece in _pieces(path):
@@ -84,7 +85,7 @@ def _origin(path: Path, name: str, options: Options, abandoned: Event) -> Origin
         size, first, last = size + len(piece), first or piece, (last[1], piece)
     origin = Origin(name if name == STANDARD_INPUT else str(path.resolve()), digest.hexdigest(), size)
     if first.startswith(PARQUET):
-        return origin._replace(ends=[_end(_parquet_rows(path))])
+        return origin._replace(ends=[_end(_parquet_rows(path, connection))])
     if first.startswith(WORKBOOKS):
         return origin
     if options.header and not re.search(rb"[\r\n]", first.strip()) and not JSON.match(first.removeprefix(BOM)):
@@ -120,18 +121,12 @@ def _text_digest(name: str, size: int) -> str | None:
 def _lines(lines: list[bytes]) -> list[bytes]:
     """Without blank lines and a closing row of totals, which changes as a file grows."""
     lines = list(filter(None, map(bytes.strip, lines)))
-    is_total = lines and any(map(TOTAL.fullmatch, re.split(r'[",;|\t]', lines[-1].decode("latin-1"))))
+    is_total = lines and any(map(TOTAL.fullmatch, re.split(r'[",;|\t]', lines[-1].decode(errors="replace"))))
     return lines[:-1] if is_total else lines
 
 
-@cache
-def _database() -> duckdb.DuckDBPyConnection:
-    """Starting one takes longer than reading the rows. It has no threads of its own, and holds on to no file."""
-    return duckdb.connect(config={"threads": 1, "enable_external_file_cache": False})
-
-
-def _parquet_rows(path: Path) -> list[bytes]:
-    with _database().cursor() as connection, suppress(duckdb.Error):  # as when it is also zipped
+def _parquet_rows(path: Path, connection: Connection) -> list[bytes]:
+    with suppress(duckdb.Error):  # as when it is also zipped
         query = f"SELECT CAST(_row AS VARCHAR) FROM read_parquet({path_literal(path)}) _row LIMIT {max(RUNGS)}"
         return [str(text).encode() for (text,) in connection.execute(query).fetchall()]
     return []

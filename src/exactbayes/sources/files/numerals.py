@@ -31,6 +31,7 @@ def marks_of(text: str) -> set[str]:
 def number_sql(text: str, mark: str) -> str:
     """Doubles from the SQL `text`: null where blank, and infinite where unreadable. Most stop at the cast."""
     quick = text if mark == "." else f"replace(replace({text}, '.', '?'), ',', '.')"
+    quick = f"CASE WHEN NOT contains({text}, '_') THEN {quick} END"  # the cast would read 2024_01 as a number
     apart = f"{OTHER[mark]}'\u2019{SPACES}"
     digits = f"translate({text}, {literal(mark + MINUS + apart)}, '.-')"
     blanks = ", ".join(map(literal, sorted(BLANKS)))
