@@ -5,7 +5,7 @@ import math
 import numpy as np
 import pytest
 from pytest import approx
-from scipy import integrate, stats
+from scipy import integrate, special, stats
 
 import exactbayes as xb
 
@@ -91,6 +91,14 @@ def test_a_difference_of_normals_is_normal(offset, sigma):
     assert result.prob_equal("B", 0.5) == approx(exact.cdf(0.5) - exact.cdf(-0.5), rel=1e-9)
 
 
+def test_a_difference_of_cauchys_is_cauchy_far_into_both_tails():
+    difference, exact = xb.compare({"A": xb.Cauchy(1, 2), "B": xb.Cauchy(5, 0.5)}).difference("B"), stats.cauchy(4, 2.5)
+    x = np.array([-1e9, -30, 4.5, 1e4, 1e9])
+    assert difference.cdf(x) == approx(exact.cdf(x), rel=1e-9, abs=0)
+    assert difference.sf(x) == approx(exact.sf(x), rel=1e-9, abs=0)
+    assert difference.interval(0.999999) == approx(exact.interval(0.999999), rel=1e-9)
+
+
 @pytest.mark.parametrize("shapes", [(3.5, 0.5), (400, 900)])
 def test_a_lift_of_gammas_is_beta_prime(shapes):
     lift = xb.compare({"A": xb.Gamma(shapes[0], rate=2), "B": xb.Gamma(shapes[1], rate=5)}).lift("B")
@@ -112,6 +120,13 @@ def test_contrasts_of_arms_with_ends(a, b):
     ):
         want = quad(lambda p, line=line: other.cdf(line(one.ppf(p))), 0, 1, points=one.cdf([0.9]) % 1)
         assert dist.cdf(x) == approx(want, abs=1e-10)
+
+
+def test_a_difference_keeps_its_digits_in_the_corners():
+    low, high, x = xb.Beta(0.5, 2), xb.Beta(3, 0.5), 1 - 1e-11
+    corner = (1 - x) * math.pi / 2 * 2 / special.beta(0.5, 2) / special.beta(3, 0.5)  # two square-root cusps
+    assert xb.compare({"A": low, "B": high}).difference("B").sf(x) == approx(corner, rel=1e-6, abs=0)
+    assert xb.compare({"A": high, "B": low}).difference("B").cdf(-x) == approx(corner, rel=1e-9, abs=0)
 
 
 def test_a_lift_counts_a_baseline_that_may_be_negative():

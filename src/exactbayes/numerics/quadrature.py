@@ -137,7 +137,7 @@ def _hidden_spike(grid: Grid) -> tuple[Array, Array] | None:
     node, panel = np.divmod(np.nan_to_num(shares).argmax(axis=0), len(shares) // nodes)
     at = node, 0, panel, np.arange(groups)
     x = grid.points.x[at]
-    spacing = grid.speed[at] * grid.rule.weights[node] * grid.points.within.stretch(x)
+    spacing = grid.speed[at] * np.maximum(grid.rule.weights[node], 1e-3) * grid.points.within.stretch(x)
     return x, np.maximum(spacing / 2, np.spacing(np.abs(x)))
 
 

@@ -40,7 +40,8 @@ def solve(
         new = x - value / slope
         size = np.abs(new - x)
         crawls = (size > 0.7 * last_size) & (upper - lower < math.inf)
-        trusted = (new >= lower) & (new <= upper) & (slope > 0) & (slope < math.inf) & ~crawls
+        leaps = size > 1 + np.abs(x)  # off a flat stretch, to where the function may make no sense
+        trusted = (new >= lower) & (new <= upper) & (slope > 0) & (slope < math.inf) & ~(crawls | leaps)
         if not every(trusted | done):
             new = np.where(trusted, new, _next_probe(x, value, lower, upper))
             size = np.abs(new - x)

@@ -42,7 +42,7 @@ def gauss(size: int) -> Rule:
 
 @cache
 def guarded(size: int) -> Rule:
-    """Gauss-Legendre, with a weightless node next to each end, so that no jump can hide outside its nodes."""
+    """Gauss-Legendre, with an all but weightless node next to each end, so that no jump can hide outside its nodes."""
     inner, ends = gauss(size), np.array([1e-7, 1 - 1e-7])
     to_ends = interpolation(inner, ends).T
     running = np.pad(
@@ -50,7 +50,7 @@ def guarded(size: int) -> Rule:
     )
     surprise = np.hstack([[[1], [0]], -to_ends, [[0], [1]]]) / 20
     ripple = np.vstack([surprise, np.pad(inner.ripple, [(0, 0), (1, 1)])])
-    return Rule(np.r_[ends[0], inner.nodes, ends[1]], np.pad(inner.weights, 1), running, ripple)
+    return Rule(np.r_[ends[0], inner.nodes, ends[1]], np.pad(inner.weights, 1, constant_values=1e-40), running, ripple)
 
 
 @cache

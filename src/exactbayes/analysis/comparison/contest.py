@@ -43,7 +43,8 @@ def _block(arms: Lineup, sign: float) -> Array:
     elif supports.count(supports[0]) == len(supports) and (bells := arms.bell_grid(supports[0])):
         grid, resolved = bells
         sums = _sums(grid, grid.values, _wins(grid.values, grid.cdf() if sign > 0 else grid.sf()), origin)
-        resolved &= np.abs(np.add.reduce(sums[0]) - 1) < 1e-12
+        totals = np.add.reduce(sums, axis=1)
+        resolved &= (np.abs(totals[0] - 1) < 1e-12) & np.isfinite(totals[2])
         if not every(resolved):
             sums[..., ~resolved] = _by_parts(arms[~resolved], sign, origin[~resolved], has_means[~resolved])
         return _answers(sums, sign, means, has_means)

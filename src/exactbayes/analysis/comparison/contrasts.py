@@ -207,7 +207,7 @@ class Lift(Contrast):
 def _log_between(dist: Distribution, within: Range) -> Real:
     """log P(lower < X < upper)."""
     lower, upper = np.asarray(within.lower), np.asarray(within.upper)
-    if not within.has_upper:
+    if every(upper == math.inf):
         return dist._log_tail(lower, True)
     (start, _), (stop, _) = dist._bounded_tails(lower), dist._bounded_tails(upper)
     return np.log(np.maximum(stop - np.exp(dist._inside(dist._logpmf, upper)) - start, 0.0))

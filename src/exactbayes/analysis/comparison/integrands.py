@@ -66,12 +66,18 @@ class _Along(Factor):
         return self._at(x * (1 + self.growth) + self.shift, x)
 
     def _log_density(self, at: Points) -> tuple[Real, Real]:
-        y = at.x * (1 + self.growth) + self.shift
-        heights = self._at(y, at.x)
-        grain = np.spacing(np.abs(y))
-        if np.any(np.spacing(np.abs(at.anchor)) > 1e-12 * searches.bulk(self.dist)[1]):
-            # Floats are coarse beside the spread, as at 1e9 ± 1: interpolate to where y would be, unrounded.
-            lost = (at.anchor - y) + self.growth * at.anchor + self.shift + (1 + self.growth) * at.step
+        slope = 1 + self.growth
+        y = slope * at.minus(-self.shift)  # a line has a shift or a growth, never both
+        heights, grain = self._at(y, at.x), np.spacing(np.abs(y))
+        near = slope * at.anchor + self.shift
+        if np.any(
+            np.spacing(np.abs(near)) > 1e-12 * np.minimum(searches.bulk(self.dist)[1], self.dist.support.upper - near)
+        ):
+            # Floats are coarse here, as at 1e9 ± 1 or just below 1: interpolate to where y would be, unrounded.
+            gap = np.where(
+                np.abs(self.shift) > np.abs(at.anchor), (self.shift - y) + at.anchor, (at.anchor - y) + self.shift
+            )
+            lost = gap + self.growth * at.anchor + slope * at.step
             steps = np.clip(lost / grain, -2, 2)
             up, down = self._at(y + grain, at.x) - heights, self._at(y - grain, at.x) - heights
             nudge = steps * (up - down + steps * (up + down)) / 2
