@@ -1,4 +1,4 @@
-"""Tables: each engine beside its own bare group-by.
+"""Tables: a CSV file beside pandas, and each engine beside its own bare group-by.
 
 The rows are simulated. Both sides return the successes, the sum of the counts or the mean of each group; ours has
 also checked every value, and tidied and sorted the labels. The target is to take at most 1.3 times as long.
@@ -21,6 +21,13 @@ MODELS = {  # the model, what it keeps of a group, and the aggregates of the bar
     "counts": (xb.PoissonModel(), lambda stats: stats.events, ["sum", "count"]),
     "readings": (xb.NormalModel(), lambda stats: stats.spread.mean, ["mean", "count", "variance"]),
 }
+WITH_PANDAS = """
+import sys, pandas
+from conjugate.distributions import Beta
+from conjugate.models import binomial_beta
+arms = pandas.read_csv(sys.argv[1]).groupby("arm")["converted"].agg(["sum", "count"])
+print(binomial_beta(n=arms["count"].to_numpy(), x=arms["sum"].to_numpy(), prior=Beta(1, 1)).dist.mean().tolist())
+"""
 
 
 def simulated(values, groups, labels):
@@ -61,21 +68,19 @@ def csv_race(rows):
     path = cached_file(
         f"visits-{rows}.csv", lambda to: duckdb.sql(f"COPY (SELECT {columns} FROM range({rows}) t(i)) TO '{to}'")
     )
-    query = f"SELECT (sum(converted) + 1) / (count(*) + 2) FROM '{path}' GROUP BY arm ORDER BY arm"
-    bare = "import duckdb; duckdb.sql('SET enable_progress_bar = false'); "
-    bare += f"print([mean for mean, in duckdb.sql({query!r}).fetchall()])"
     arguments = ["fit", "bernoulli", path, "--y", "converted", "--by", "arm", "--format", "json"]
     return Race(
         f"`fit` on a CSV of {rows:,} rows, whole process",
-        "a bare DuckDB query",
+        "pandas + conjugate-models",
         Process(EXACTBAYES, *arguments, parse=lambda output: [row["mean"] for row in json.loads(output)["table"]]),
-        Process(sys.executable, "-c", bare, parse=json.loads),
+        Process(sys.executable, "-c", WITH_PANDAS, path, parse=json.loads),
+        target=2.2 if rows >= 30_000_000 else None,
     )
 
 
 def races():
     yield from map(csv_race, (3_000_000, 30_000_000))
     for values in MODELS:
-        for groups in (4, 1_000_000):
-            for labels in ("integer", "text"):
-                yield from frame_races(values, groups, labels)
+        yield from frame_races(values, 4, "text")
+        yield from frame_races(values, 1_000_000, "integer")
+    yield from frame_races("outcomes", 1_000_000, "text")

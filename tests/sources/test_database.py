@@ -1,4 +1,3 @@
-import json
 import subprocess
 import sys
 import traceback
@@ -35,10 +34,27 @@ def test_a_table_by_url(postgres, postgres_url):
     assert xb.BernoulliModel().update(table, y="y").dist == xb.Beta(10, 1)
     with pytest.raises(DataError, match="Did you mean 'visits'"):
         connect(postgres_url, "shop.visit")
-    arguments = ["fit", "bernoulli", "--db", postgres_url, "--table", "shop.visits", "--y", "y", "--format", "json"]
-    output = subprocess.check_output([sys.executable, "-m", "exactbayes.cli", *arguments], text=True)
-    assert json.loads(output)["rows"]["used"] == 9
-    assert "s3cr" not in output + repr(table)
+    assert "s3cr" not in repr(table)
+
+
+@pytest.mark.engines
+def test_the_command_line_neither_prints_nor_stores_a_password(postgres, postgres_url, tmp_path):
+    postgres.raw_sql("CREATE TABLE clicks AS SELECT i % 2 AS y, i AS n FROM generate_series(1, 9) i")
+    state, source = tmp_path / "state.parquet", ["--db", postgres_url, "--table", "clicks"]
+    commands = [
+        ["fit", "bernoulli", *source, "--y", "y", "--save", state, "--report", tmp_path / "report.html"],
+        ["update", state, *source],
+        ["fit", "bernoulli", *source, "--y", "n"],
+    ]
+    runs = [
+        subprocess.run([sys.executable, "-m", "exactbayes.cli", *words], capture_output=True, check=False)
+        for words in commands
+    ]
+    assert [run.returncode for run in runs] == [0, 1, 1]
+    assert b"already counted" in runs[1].stderr
+    assert xb.load(state).dist == xb.Beta(6, 5)
+    written = [path.read_bytes() for path in tmp_path.iterdir()]
+    assert not any(b"s3cr" in text for text in [*written, *(run.stdout + run.stderr for run in runs)])
 
 
 @pytest.mark.engines

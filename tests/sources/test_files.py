@@ -334,3 +334,8 @@ def test_free_text_is_no_total_and_a_repeated_header_no_failure(saved):
 def test_an_underscore_makes_no_number(saved):
     with pytest.raises(DataError, match="'2024_01' on line 2"):
         xb.NormalModel().update(saved("y\n2024_01\n2\n"), y="y")
+
+
+def test_a_table_of_many_categories_and_their_counts(saved):
+    path = saved("word,count\n" + "".join(f"w{at:04},{at}\n" for at in range(3_000)))
+    assert xb.CategoricalModel().update(path, y="word", weights="count").dist.alpha.tolist() == [*range(1, 3_001)]

@@ -45,6 +45,12 @@ def test_a_word_never_passes_as_a_number(table):
         total(table(y=[1, 2], age=["3", "old"]), "age > 30")
 
 
+def test_times_as_text_are_compared_as_times(table):
+    times = ["2024-01-02", "2024-01-02T00:00:00.5Z", "2024-01-01 23:59", "2024-01-02T00:30+01:00", "3 Jan 2024", None]
+    data = table(y=[1, 2, 4, 8, 16, 32], at=times)
+    assert [total(data, f"at {sign} '2024-01-02'") for sign in ("<", ">")] == [12, 18]
+
+
 def test_dates_in_a_file_are_compared_as_dates(saved):
     assert total(saved("day;y\n31.12.2023;1\n02.01.2024;2\n"), "day > '2024-01-01'") == 2
 

@@ -9,10 +9,10 @@ import narwhals as nw
 import numpy as np
 
 from exactbayes.numerics.elementwise import Array, quiet
-from exactbayes.sources.engines.fetch import ONE, Frame, among, fetch, held
+from exactbayes.sources.engines.fetch import ONE, Frame, fetch, held
 from exactbayes.sources.engines.forms import form
 from exactbayes.sources.engines.query import USED, WEIGHT, Cells, Expressions, Query, Total
-from exactbayes.sources.engines.selection import SAMPLE, Selection
+from exactbayes.sources.engines.selection import SAMPLE, Selection, all_of
 from exactbayes.sources.engines.tally import sorted_by_labels
 from exactbayes.sources.request import Reduction
 from exactbayes.statistics import Coded, Groups, Stats, Whole
@@ -77,15 +77,14 @@ def _mended(cells: Cells, rows: Frame, selection: Selection, query: Query) -> di
     keys, lost = selection.by_keys, np.flatnonzero(~cells.sound)
     if not keys:
         return _totals(rows, selection, query, _constant_pivots(rows, query))
-    column = selection.by[0]
-    labels = cells.found[column.key][lost].tolist()
-    if cells[Total("len")][lost].sum() > SAMPLE or not all(type(x) in (int, str) and x != "" for x in labels):
+    labels = [cells.found[key][lost].tolist() for key in keys]
+    is_few = cells[Total("len")][lost].sum() <= SAMPLE
+    if not is_few or not all(type(label) in (int, str) and label != "" for column in labels for label in column):
         return _totals(rows, selection, query, None)
-    again = _totals(among(rows, column.key, list(set(labels))), selection, query, None)
+    theirs = all_of(selection.raw(x).is_in(list(set(labels[keys.index(x.key)]))) for x in selection.by)
+    again = _totals(held(rows.filter(theirs)), selection, query, None)
     places = {cell: at for at, cell in enumerate(zip(*(again[key].tolist() for key in keys), strict=True))}
-    wanted = [places.get(cell) for cell in zip(*(cells.found[key][lost].tolist() for key in keys), strict=True)]
-    if None in wanted:  # a blank label
-        return _totals(rows, selection, query, None)
+    wanted = [places[cell] for cell in zip(*labels, strict=True)]
     found = {key: values if key in keys else values.astype(np.float64) for key, values in cells.found.items()}
     for key in found.keys() - keys:
         found[key][lost] = again[key][wanted]

@@ -29,6 +29,10 @@ OPERATORS = {
 }
 TRUTHS = {"true": ["true", "yes", "1", "1.0"], "false": ["false", "no", "0", "0.0"]}
 ISO_DATE = re.compile(r"\d{4}-\d\d-\d\d([ T]\d\d:\d\d(:\d\d)?)?")
+ISO_TIME = (
+    "^[0-9]{4}-(?:0[1-9]|1[0-2])-(?:0[1-9]|[12][0-9]|3[01])"
+    "(?:[ T](?:[01][0-9]|2[0-3]):[0-5][0-9](?::[0-5][0-9](?:[.][0-9]+)?)?(?:Z|[+]00(?::00)?)?)?$"
+)
 
 
 class Value(NamedTuple):
@@ -115,10 +119,15 @@ def _on_dates(column: Column, sign: str, texts: list[str], table: Table) -> nw.E
         if getattr(column.dtype, "time_zone", None):
             times = times.dt.convert_time_zone("UTC").dt.replace_time_zone(None)
         return _compare(times.cast(nw.Datetime()), sign, moments)
-    spellings = distinct(table.frame, column.text())
+    # ISO times in UTC compare by their digits, inside the engine. Other spellings are read here, each once.
+    text = column.text()
+    is_iso = text.str.contains(ISO_TIME)
+    digits = nw.concat_str([text.str.replace_all("[^0-9]", ""), nw.lit("0" * 12)]).str.slice(0, 20)
+    holds = is_iso & _compare(digits, sign, [f"{moment.year:04}{moment:%m%d%H%M%S%f}" for moment in moments])
+    spellings = distinct(table.frame.filter(~is_iso), text)
     try:
         read = read_times(spellings, table.options.day_first).astype("M8[us]").tolist()
     except BadValueError as error:
         raise DataError(table.explain(column, error, None)) from None
-    passing = [text for text, at in zip(spellings, read, strict=True) if at and _compare(at, sign, moments)]
-    return column.text().is_in(passing) if passing else nw.lit(False)
+    passing = [other for other, at in zip(spellings, read, strict=True) if at and _compare(at, sign, moments)]
+    return holds | text.is_in(passing) if passing else holds

@@ -54,16 +54,6 @@ def held(frame: Frame) -> Frame:
         return nw.from_native(frame.to_native().materialize()) if frame.implementation.is_duckdb() else frame
 
 
-def among(frame: Frame, key: str, values: list[Any]) -> Frame:
-    """The few rows that hold one of the values. In DuckDB, Narwhals would search the whole list for every row."""
-    if not frame.implementation.is_duckdb():
-        return frame.filter((nw.col(key).cast(nw.String) if type(values[0]) is str else nw.col(key)).is_in(values))
-    import duckdb
-
-    chosen = duckdb.ColumnExpression(key).isin(*map(duckdb.ConstantExpression, values))
-    return held(nw.from_native(frame.to_native().filter(chosen)))
-
-
 @contextmanager
 def _running() -> Iterator[None]:
     try:

@@ -8,7 +8,7 @@ from typing import Any, TypeVar
 from exactbayes.errors import UsageError
 from exactbayes.sources.arrays import ARRAYS
 from exactbayes.sources.columns import listed
-from exactbayes.sources.engines import comoments, where  # noqa: F401  (the first registers its form)
+from exactbayes.sources.engines import comoments, where
 from exactbayes.sources.engines.aggregate import aggregate
 from exactbayes.sources.engines.fetch import fetch
 from exactbayes.sources.engines.forms import has_form
@@ -75,7 +75,7 @@ def _name(name: Any, role: str) -> Any:
 
 def _reduce(selection: Selection) -> Reduction:
     notes = selection.notes()
-    if selection.request.options.unit is None:
+    if selection.request.options.unit is None or selection.needs_order:  # which refuses units
         reduction = _route(selection)
     else:
         units, skipped, note = by_unit(selection)
@@ -91,6 +91,8 @@ def _route(selection: Selection) -> Reduction:
         return reduce_rows(selection)
     if reduction := tally(selection):
         return reduction
+    if table.ordered and any(len(levels) > comoments.MOST_COLUMNS for levels in selection.request.levels.values()):
+        return reduce_rows(selection)  # a query would need a sum for each category, or each pair of columns
     if _is_mostly_groups(selection):
         with selection.naming_faults():
             return ARRAYS.reduce(selection.for_arrays(fetch(selection.frame.select(selection.keys()))))

@@ -32,9 +32,8 @@ def tally(selection: Selection) -> Reduction | None:
     cuts = {key: nw.when(nw.col(key) > cap).then(cap).otherwise(nw.col(key)) for key, cap in capped.items()}
     counted = (frame.with_columns(**cuts) if cuts else frame).group_by(keys).agg(nw.len())
     cells = fetch(sorted_by_labels(counted if is_bounded else counted.head(MOST_CELLS), selection, keys))
-    if not is_bounded and (
-        len(cells["len"]) == MOST_CELLS or any((cells[k] == cap).any() for k, cap in capped.items())
-    ):
+    is_cut = any((cells[key] == cap).any() for key, cap in capped.items())
+    if is_cut or (len(cells["len"]) == MOST_CELLS and not is_bounded):
         return None
     with selection.naming_faults():
         return _weighted(selection.for_arrays(cells), cells["len"].astype(np.float64))

@@ -63,8 +63,6 @@ def by_unit(selection: Selection) -> tuple[Selection, int, str]:
 
 
 def _refuse_what_cannot_add(selection: Selection) -> None:
-    if selection.needs_order:
-        raise UsageError("unit (--unit) merges rows, so it cannot be used where each row or their order matters")
     for wanted in selection.request.inputs:
         if wanted.many or wanted.categorical or wanted.name in SUMMARIES:
             raise UsageError(f"unit (--unit) adds up each unit's rows, but {wanted.name} cannot be added up")

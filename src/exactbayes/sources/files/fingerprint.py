@@ -9,14 +9,14 @@ from concurrent.futures import ThreadPoolExecutor, wait
 from contextlib import suppress
 from pathlib import Path
 from threading import Event
-from typing import IO, TYPE_CHECKING
+from typing import TYPE_CHECKING
 
 import duckdb
 from xxhash import xxh3_64, xxh3_128
 
 from exactbayes.errors import DataError
 from exactbayes.sources.files.closing import TOTAL
-from exactbayes.sources.files.formats import BOM, JSON, PACKINGS, WORKBOOKS
+from exactbayes.sources.files.formats import BOM, JSON, PARQUET, WORKBOOKS, unpacker
 from exactbayes.sources.files.paths import STANDARD_INPUT
 from exactbayes.sources.files.scan import Connection, cursor, path_literal
 from exactbayes.sources.origins import End, Origin
@@ -28,7 +28,6 @@ if TYPE_CHECKING:
 PIECE = 1 << 20
 RUNGS = frozenset({*range(1, 17), 32, 64, 128, 256, 512, 1024})  # the numbers of rows that an end is marked at
 TELLING = 8  # varied last rows, which files of two names do not share by chance
-PARQUET = b"PAR1"
 
 
 def traced(files: Files, options: Options, read: Callable[[], Reduction]) -> Reduction:
@@ -96,16 +95,10 @@ def _origin(path: Path, name: str, options: Options, connection: Connection, aba
 
 def _pieces(path: Path, size: float = float("inf")) -> Iterator[bytes]:
     """The first `size` bytes of a file's content, unpacked."""
-    with _unpacking(path) as file:
+    with (unpacker(path) or open)(path, "rb") as file:
         while size and (piece := file.read(int(min(PIECE, size)))):
             size -= len(piece)
             yield piece
-
-
-def _unpacking(path: Path) -> IO[bytes]:
-    with path.open("rb") as file:
-        start = file.read(16)
-    return next((opener for mark, opener in PACKINGS.items() if start.startswith(mark)), open)(path, "rb")
 
 
 def _text_digest(name: str, size: int) -> str | None:

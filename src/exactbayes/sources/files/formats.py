@@ -25,6 +25,7 @@ from exactbayes.sources.files.scan import Reading, Scan, identifier, literal, pa
 from exactbayes.sources.files.workbook import scan_workbook
 
 PACKINGS: dict[bytes, Callable[..., Any]] = {b"\x1f\x8b": gzip.open, b"BZh91AY": bz2.open, b"\xfd7zXZ": lzma.open}
+PARQUET = b"PAR1"
 WORKBOOKS = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")
 BOM = b"\xef\xbb\xbf"
 JSON = re.compile(rb'\s*(\[\s*)?\{\s*["}]')
@@ -39,7 +40,7 @@ def scan(path: Path, name: str, reading: Reading) -> Scan:
         if reading.options.sheet is not None:
             raise UsageError(f"{name} is no workbook, so it has no sheet {reading.options.sheet!r}")
         try:
-            if _start(path).startswith(b"PAR1"):
+            if _start(path).startswith(PARQUET):
                 return _scan_parquet(path, name, reading)
             path = _in_utf8(path, reading)
             is_json = JSON.match(_start(path).removeprefix(BOM))
@@ -58,10 +59,13 @@ def _start(path: Path) -> bytes:
         return file.read(256)
 
 
-def _unpacked(path: Path, name: str, reading: Reading) -> Path:
+def unpacker(path: Path) -> Callable[..., Any] | None:
     start = _start(path)
-    unpack = next((opener for mark, opener in PACKINGS.items() if start.startswith(mark)), None)
-    if unpack is None:
+    return next((opener for mark, opener in PACKINGS.items() if start.startswith(mark)), None)
+
+
+def _unpacked(path: Path, name: str, reading: Reading) -> Path:
+    if (unpack := unpacker(path)) is None:
         return path
     with unpack(path) as packed, (copy := reading.new_file()).open("wb") as plain:
         try:
