@@ -83,6 +83,12 @@ def test_an_improper_hierarchy_gives_way_to_a_weak_one(successes):
     assert ranking.expected_rank.sum() == pytest.approx(6)
 
 
+def test_groups_of_one_trial_each_can_be_ranked():
+    ranking = xb.rank(xb.BernoulliModel().update([0, 1], each_row=True))
+    assert ranking.expected_rank.sum() == pytest.approx(3, abs=1e-9)
+    assert ranking.expected_rank[1] < 1.5
+
+
 def test_one_success_among_zeros_can_be_ranked():
     ranks = xb.rank(xb.BinomialModel().update(successes=[0, 0, 0, 1], trials=9, each_row=True)).expected_rank
     assert ranks.argmin() == 3

@@ -59,14 +59,21 @@ class Quadrature:
         fewer = np.ceil(np.maximum(SHORT_ROW * np.exp(shares / 2), length * rows.frequency / (2 * math.pi)))
         unresolved = float(np.sum(10 * np.exp(shares) / fewer, where=is_short))
         counts = np.where(is_short, fewer, counts).astype(np.intp)
-        row = np.repeat(np.arange(len(counts)), counts)
-        steps = (length / counts)[row]
+        # A row with long tails and a sharp shoulder needs more nodes than its spectrum suggests.
+        for finer, allowed in ((1, 1e-10), (2, 1e-9)):
+            offsets, spreads, logs = self._spaced(finer * counts)
+            if abs(np.exp(logs).sum() - 1) < allowed:
+                kept = logs + self._leverage(spreads) > math.log(TOLERANCE / 10)
+                return Nodes(land.priors(offsets[kept], spreads[kept]), special.softmax(logs[kept]), unresolved)
+        raise AccuracyError("the hierarchy's quadrature failed its check; give smoother hyperpriors")
+
+    def _spaced(self, counts: Array) -> tuple[Array, Array, Array]:
+        """So many even steps along each row: their offsets, their spreads and the logs of their weights."""
+        rows, row = self.rows, np.repeat(np.arange(len(counts)), counts)
+        steps, spreads = ((rows.stop - rows.start) / counts)[row], rows.spread[row]
         offsets = rows.start[row] + steps * (np.arange(len(row)) - (counts.cumsum() - counts)[row] + 0.5)
-        logs = land.log_density(offsets, rows.spread[row]) + np.log(steps) + self.log_widths[row] - self.log_area
-        if not abs(np.exp(logs).sum() - 1) < 1e-9:
-            raise AccuracyError("the hierarchy's quadrature failed its check; give smoother hyperpriors")
-        kept = logs + self._leverage(rows.spread[row]) > math.log(TOLERANCE / 10)
-        return Nodes(land.priors(offsets[kept], rows.spread[row][kept]), special.softmax(logs[kept]), unresolved)
+        logs = self.landscape.log_density(offsets, spreads) + np.log(steps) + self.log_widths[row]
+        return offsets, spreads, logs - self.log_area
 
     def _leverage(self, spreads: Array) -> Array:
         """The log of how much more than its weight a row counts in a new group's variance, or else in its mean."""
