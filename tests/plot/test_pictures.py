@@ -171,7 +171,7 @@ def test_the_wrong_kind_of_thing_is_refused_by_name(name):
 
 
 def test_a_posterior_with_groups_is_compared_to_draw_its_lift():
-    post = xb.BernoulliModel().update([1, 0, 1, 1], by=list("AABB"))
+    post = xb.BernoulliModel().update([1, 0, 1, 0], weights=[200, 800, 220, 780], by=list("AABB"))
     assert xb.plot.lift(post, ax=Figure().subplots()).get_xlabel() == "lift against A"
 
 

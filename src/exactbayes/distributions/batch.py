@@ -176,5 +176,12 @@ def fraction(name: str, value: Any) -> Real:
     return checked(name, value, "above 0 and below 1, such as 0.95", lambda x: (x > 0) & (x < 1))
 
 
+def direction(best: Any) -> float:
+    """1 where higher is better, and -1 where lower is."""
+    if best not in ("max", "min"):
+        raise UsageError(f"best is {best!r}, but it must be 'max' or 'min', for whether higher or lower is better")
+    return 1.0 if best == "max" else -1.0
+
+
 def ordered(lower: Real, upper: Real) -> tuple[Real, Real]:
     return lower, checked("upper", upper, f"above lower, which is {spelled(lower)}", lambda x: x > lower)

@@ -119,8 +119,9 @@ def _framed(window: tuple[float, float], within: Range, is_whole: bool) -> tuple
 
 def _trace(dist: Distribution, low: float, high: float) -> tuple[Array, Array]:
     own = np.clip([span(dist), *(np.add(c, [-4 * w, 4 * w]) for c, w in dist._landmarks()[:8] if w > 0)], low, high)
+    points = POINTS if dist.has_cheap_density else POINTS // 2
     narrow = [(a, b) for a, b in own if 0 < b - a < (high - low) / 3]
-    x = np.concatenate([np.linspace(a, b, POINTS) for a, b in [(low, high), *narrow]])
+    x = np.concatenate([np.linspace(a, b, points) for a, b in [(low, high), *narrow]])
     if dist.is_whole:
         x = np.unique(np.round(x))
         return x[(x > low) & (x < high)], dist.pmf(x[(x > low) & (x < high)])

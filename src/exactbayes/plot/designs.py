@@ -12,6 +12,7 @@ from scipy.interpolate import PchipInterpolator
 from exactbayes.analysis.design import Design, Outcomes, Plan, WidthPlan
 from exactbayes.analysis.design.arms import arm_of
 from exactbayes.analysis.design.width import expected_width
+from exactbayes.distributions.batch import direction
 from exactbayes.numerics.elementwise import Array
 from exactbayes.output.fields import chance, count, level_text
 from exactbayes.plot.canvas import BLUE, FAINT, INK, ORANGE, SMALL, canvas, legend, mark, padded, require, scale
@@ -62,7 +63,7 @@ def power(
     if isinstance(study, Plan):
         points.append(("planned effect", study.effect.truths.treatment.mean(), study.power))
     for name, x, y in points:
-        _point(ax, x, y, f"{name}: {chance(y)}", (1 if design.best == "max" else -1) * (1 if y > 0.5 else 0), y > 0.5)
+        _point(ax, x, y, f"{name}: {chance(y)}", int(direction(design.best)) * (y > 0.5), y > 0.5)
     ax.set(xlim=padded(values, 0.01), ylim=(0, 1.03))
     ax.grid(axis="y", color=FAINT, linewidth=0.6)
     scale(ax.xaxis, f"true {quantity.name}" + " of the treatment" * (design.arms == 2), quantity.percent)
@@ -105,7 +106,7 @@ def _power_curve(study: Design | Plan, null: float, control: float | None) -> tu
     arm, sizes = arm_of(design.model), design.looks[-1]
     errors = arm.data(null, sizes).std() / (sizes if arm.is_whole else 1.0)
     error = np.hypot.reduce(np.ravel(errors)) or 1 / np.min(sizes)  # at an end of the range, one count
-    ends = null + (1 if design.best == "max" else -1) * error * np.array([-1.5, 5.5])
+    ends = null + direction(design.best) * error * np.array([-1.5, 5.5])
     values = np.linspace(np.clip(ends[0], *design.model.range), np.clip(ends[1], *design.model.range), points)
     return values, design.prob_success(values, control)
 

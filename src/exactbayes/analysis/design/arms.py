@@ -3,17 +3,18 @@
 from __future__ import annotations
 
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any, ClassVar
 
 import numpy as np
 
 from exactbayes.analysis.design.axes import Axis, CountAxis
+from exactbayes.analysis.origin import moved
 from exactbayes.distributions import Beta, Binomial, Distribution, Gamma, Normal, Poisson
 from exactbayes.errors import ImproperError, UsageError
 from exactbayes.inference import Model, routes
 from exactbayes.inference.likelihood import row_stats
-from exactbayes.models import MeasurementModel
+from exactbayes.models.measurement import MeasurementModel
 from exactbayes.numerics.elementwise import Array, Real, every
 from exactbayes.statistics import POSITIVE, Stats, Support
 
@@ -59,6 +60,9 @@ class Arm:
                 f"some data that the study may see leave the prior {self.prior!r} improper; use a proper one"
             )
         return dist
+
+    def moved(self, by: float) -> Arm:
+        return replace(self, prior=moved(self.prior, by))
 
     def error(self, data: Real, size: Real) -> Real:
         """Roughly the standard error of the data as an estimate of the parameter."""

@@ -26,12 +26,6 @@ def single(name: str, value: Real) -> float:
     return value
 
 
-def sign(best: str) -> float:
-    if best not in ("max", "min"):
-        raise UsageError(f"best is {best!r}, but it must be 'max' if higher is better, or 'min' if lower is")
-    return 1.0 if best == "max" else -1.0
-
-
 def parameter(name: str, value: Any, arm: Arm) -> Real:
     lower, upper = arm.model.range
     rule = "a finite number" + f" from {spelled(lower)} to {spelled(upper)}" * arm.is_whole

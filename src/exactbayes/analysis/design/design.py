@@ -14,7 +14,7 @@ from exactbayes.analysis.design.results import Boundaries, Outcomes
 from exactbayes.analysis.design.rule import Rule
 from exactbayes.analysis.design.searches import least_prob
 from exactbayes.analysis.design.study import Study, Truths
-from exactbayes.distributions.batch import checked, finite, fraction, spelled
+from exactbayes.distributions.batch import checked, direction, finite, fraction, spelled
 from exactbayes.distributions.mixture import Atom
 from exactbayes.errors import UsageError
 from exactbayes.inference import Model
@@ -67,7 +67,7 @@ class Design(Result):
         self._study = Study(rule, sizes, wins, quits)
 
     def _rule(self) -> Rule:
-        treatment, sign = arm_of(self.model), checks.sign(self.best)
+        treatment, sign = arm_of(self.model), direction(self.best)
         if (self.threshold is None) == (self.control is None):
             raise UsageError("give either threshold=, for one arm, or control=, the model of a second arm")
         if self.control is None:

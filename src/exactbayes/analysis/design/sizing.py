@@ -19,6 +19,7 @@ from exactbayes.analysis.design.arms import Arm
 from exactbayes.analysis.design.design import Design
 from exactbayes.analysis.design.results import Plan
 from exactbayes.analysis.design.searches import first_reaching, probit
+from exactbayes.distributions.batch import direction
 from exactbayes.errors import UsageError
 from exactbayes.inference import Model
 
@@ -101,7 +102,7 @@ class Sizing:
 
     def _effect(self, like: Design) -> tuple[float, float]:
         """How far the truth is on the winning side, and the standard error of that from one row an arm."""
-        effect = checks.sign(like.best) * (self.value - like.null(self.control))
+        effect = direction(like.best) * (self.value - like.null(self.control))
         if not effect > 0:
             raise UsageError(
                 f"no size gives that power: success means {tables.claim(like)}, and with the effect given that is"

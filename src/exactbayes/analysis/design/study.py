@@ -14,8 +14,8 @@ import numpy as np
 
 from exactbayes.analysis.design.arms import Arm
 from exactbayes.analysis.design.axes import Axis
-from exactbayes.analysis.design.origin import can_move, less
 from exactbayes.analysis.design.rule import TIE, Crossing, Rule
+from exactbayes.analysis.origin import can_move, moved
 from exactbayes.distributions import Distribution
 from exactbayes.distributions.mixture import Atom
 from exactbayes.errors import AccuracyError, UsageError
@@ -116,12 +116,10 @@ class Study:
         """The same study of means, with each arm measured from its true value."""
         if self.rule.treatment.is_whole or not all(map(can_move, (*truths, *(arm.prior for arm in self._arms)))):
             return self, truths
-        origins = [float(np.median(truth.median())) for truth in truths]
-        control, treatment = (
-            replace(arm, prior=less(arm.prior, x)) for arm, x in zip(self._arms, origins, strict=True)
-        )
-        rule = Rule(control, treatment, math.fsum([self.rule.margin, origins[0], -origins[1]]), self.rule.sign)
-        return replace(self, rule=rule), Truths(*map(less, truths, origins))
+        shifts = [-float(np.median(truth.median())) for truth in truths]
+        control, treatment = map(Arm.moved, self._arms, shifts)
+        rule = Rule(control, treatment, math.fsum([self.rule.margin, shifts[1], -shifts[0]]), self.rule.sign)
+        return replace(self, rule=rule), Truths(*map(moved, truths, shifts))
 
     def _halves(self, truths: Truths) -> list[Array] | None:
         """The cases in two groups, if they are too many or too far apart to share their axes."""

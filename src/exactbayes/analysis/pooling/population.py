@@ -8,6 +8,7 @@ from typing import Any, ClassVar
 
 import numpy as np
 
+from exactbayes.analysis.origin import moved
 from exactbayes.analysis.pooling.hyperprior import FLAT, Hyperprior, Shape
 from exactbayes.analysis.pooling.pool import Pool, distinct, tallied_evidence
 from exactbayes.distributions import Distribution, Law, Normal, Truncated
@@ -58,9 +59,7 @@ class Population:
 
     def placed(self, prior: Any) -> Any:
         """A prior that was relative to the origin, in the data's own terms."""
-        if not self.origin:
-            return prior
-        return prior.unchecked(**prior.__getstate__() | {"mu": prior.mu + self.origin})
+        return moved(prior, self.origin) if self.origin else prior
 
     def tempered(self, pool: Pool) -> Pool:
         """The groups as the weak fit sees them."""

@@ -14,7 +14,7 @@ from exactbayes.analysis.pooling.hierarchy import Hierarchy, hierarchical
 from exactbayes.analysis.pooling.population import MeanAndSpread
 from exactbayes.analysis.pooling.ranks import expected_ranks
 from exactbayes.distributions import Distribution
-from exactbayes.distributions.batch import checked, number, positive
+from exactbayes.distributions.batch import checked, direction, number, positive
 from exactbayes.errors import ImproperError, UsageError
 from exactbayes.inference import Posterior, summary
 from exactbayes.numerics.caching import cached_property
@@ -35,8 +35,7 @@ def rank(post: Posterior, *, prior: Any = None, best: str = "max") -> Ranking:
     >>> rank(post).summary()["group"].tolist()
     ['B', 'A', 'D', 'C']
     """
-    if best not in ("max", "min"):
-        raise UsageError(f"best is {best!r}, but it must be 'max' or 'min'")
+    direction(best)
     if isinstance(prior, str) and prior in LEARNERS:
         return Ranking(LEARNERS[prior](post), best)
     if prior is not None and isinstance(post, Posterior):

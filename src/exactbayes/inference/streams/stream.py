@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from exactbayes.distributions.base import Seed
+from exactbayes.distributions.batch import direction
 from exactbayes.errors import DataError, UsageError
 from exactbayes.inference.posterior import Posterior
 from exactbayes.inference.reading import NO_COLUMNS
@@ -29,7 +30,7 @@ if TYPE_CHECKING:
 
 MOST_REMEMBERED = 1_024  # distinct single observations whose statistics are kept for the next time
 MOST_NOTES = 20
-BEST = {"max": (max, 1e300), "min": (min, -1e300)}  # how to pick among draws, and one that none can beat
+UNBEATABLE = 1e300  # by any draw from a proper posterior
 
 
 class Stream:
@@ -51,9 +52,9 @@ class Stream:
         rng: Seed = None,
         best: str = "max",
     ) -> None:
-        _require_suitable(model, arms, best, fades=half_life is not None)
+        _require_suitable(model, arms, fades=half_life is not None)
         self.model, self.best, self._has_arms = model, best, arms is not None
-        self._pick, self._unbeatable = BEST[best]
+        self._unbeatable, self._pick = direction(best) * UNBEATABLE, max if best == "max" else min
         self._clock = None if half_life is None else Clock.of(half_life)
         self._rng, self._lock = np.random.default_rng(rng), RLock()
         self._arms: list[Arm] = []
@@ -246,9 +247,7 @@ class Stream:
         return "there is no arm to choose: make the stream with stream(arms=[...]), or add_arm"
 
 
-def _require_suitable(model: Model[Any], arms: Any, best: str, fades: bool) -> None:
-    if best not in BEST:
-        raise UsageError(f"best is {best!r}, but it must be 'max' or 'min'")
+def _require_suitable(model: Model[Any], arms: Any, fades: bool) -> None:
     if arms is not None and (isinstance(arms, (str, set, frozenset)) or not isinstance(arms, Iterable)):
         raise UsageError(f"arms is {arms!r}, but it must be a list of labels, such as ['A', 'B']")
     if (unknown := _unknown(model)) and unknown.categorical:
