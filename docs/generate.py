@@ -119,15 +119,9 @@ def members(kind):
             yield name, [f"`{name}`", prose((member.__doc__ or "").partition("\n\n")[0])]
 
 
-def is_documented_function(thing):
-    return (
-        inspect.isfunction(thing) and thing.__module__.startswith("exactbayes") and not thing.__name__.startswith("as_")
-    )
-
-
 def python():
-    public = {name: thing for name, thing in sorted(vars(xb).items()) if not name.startswith("_") and callable(thing)}
-    functions = [[call(name, thing), summary(thing)] for name, thing in public.items() if is_documented_function(thing)]
+    public = {name: getattr(xb, name) for name in sorted(xb.__all__)}
+    functions = [[call(name, thing), summary(thing)] for name, thing in public.items() if inspect.isfunction(thing)]
     families = [x for x in public.values() if inspect.isclass(x) and issubclass(x, xb.Law) and "__init__" in vars(x)]
     pictures = [[call(name, getattr(xb.plot, name)), summary(getattr(xb.plot, name))] for name in xb.plot.__all__]
     parts = [

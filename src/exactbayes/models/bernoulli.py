@@ -1,3 +1,5 @@
+"""Yes-or-no outcomes, a row each."""
+
 from __future__ import annotations
 
 from exactbayes.distributions import Beta, BetaBinomial, Binomial

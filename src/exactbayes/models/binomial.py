@@ -1,3 +1,5 @@
+"""Successes out of trials."""
+
 from __future__ import annotations
 
 from exactbayes.models.bernoulli import BernoulliModel

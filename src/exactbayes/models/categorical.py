@@ -1,3 +1,5 @@
+"""Labels from a fixed set."""
+
 from __future__ import annotations
 
 from typing import Any

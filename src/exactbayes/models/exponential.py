@@ -1,3 +1,5 @@
+"""Waiting times at a constant hazard."""
+
 from __future__ import annotations
 
 from typing import Any

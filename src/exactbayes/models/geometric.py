@@ -1,3 +1,5 @@
+"""Trials until a first success."""
+
 from __future__ import annotations
 
 from exactbayes.distributions import Beta, BetaNegativeBinomial, Shifted

@@ -1,3 +1,5 @@
+"""Draws without replacement."""
+
 from __future__ import annotations
 
 import math

@@ -1,3 +1,5 @@
+"""Positive values with a heavy upper tail."""
+
 from __future__ import annotations
 
 import math

@@ -1,3 +1,5 @@
+"""Linear regression."""
+
 from __future__ import annotations
 
 from collections.abc import Iterable

@@ -1,3 +1,5 @@
+"""Positive values whose logs are Normal."""
+
 from __future__ import annotations
 
 from typing import Any

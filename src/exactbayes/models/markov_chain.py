@@ -1,3 +1,5 @@
+"""Sequences of labels with one step of memory."""
+
 from __future__ import annotations
 
 from collections.abc import Mapping

@@ -1,3 +1,5 @@
+"""Readings with known errors."""
+
 from __future__ import annotations
 
 import numpy as np

@@ -1,3 +1,5 @@
+"""Counts in several categories."""
+
 from __future__ import annotations
 
 from typing import Any

@@ -1,3 +1,5 @@
+"""Failures before a set number of successes."""
+
 from __future__ import annotations
 
 from typing import Any

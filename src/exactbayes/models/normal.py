@@ -1,3 +1,5 @@
+"""Measurements around one mean."""
+
 from __future__ import annotations
 
 from typing import Any
@@ -20,7 +22,7 @@ from exactbayes.errors import UsageError
 from exactbayes.inference import Constant, Model
 from exactbayes.models.families import LocationModel, LocationScaleModel
 from exactbayes.models.families.decay import ScaleModel
-from exactbayes.models.families.separate import SeparateModel
+from exactbayes.models.pairs.normal import NormalPair
 from exactbayes.numerics.elementwise import Real, divide, real, sqrt
 from exactbayes.numerics.special import LOG_TWO_PI
 from exactbayes.statistics import COUNT, NON_NEGATIVE, REAL, Column, Input, Math, Moments, Stats, Sum, Terms
@@ -130,7 +132,7 @@ class _SigmaUnknown(NormalModel, LocationScaleModel):
         ]
 
 
-class _SeparatePriors(SeparateModel, _SigmaUnknown):  # type: ignore[misc]
+class _SeparatePriors(NormalPair, _SigmaUnknown):  # type: ignore[misc]
     pass
 
 

@@ -1,3 +1,5 @@
+"""Sizes that follow a power law."""
+
 from __future__ import annotations
 
 import math

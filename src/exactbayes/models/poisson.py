@@ -1,3 +1,5 @@
+"""Counts of events."""
+
 from __future__ import annotations
 
 from exactbayes.distributions import Gamma, NegativeBinomial, Poisson

@@ -1,3 +1,5 @@
+"""Values below an unknown bound."""
+
 from __future__ import annotations
 
 import math

@@ -1,3 +1,5 @@
+"""Lifetimes whose hazard changes with age."""
+
 from __future__ import annotations
 
 import math

@@ -13,13 +13,13 @@ from exactbayes.distributions.gamma import HALF_LINE
 from exactbayes.errors import UsageError
 from exactbayes.inference import priors
 from exactbayes.models.families.location_scale import LocationScaleModel, log_normal_kernel
-from exactbayes.models.families.pair import Marginal, Pair, PairModel
+from exactbayes.models.pairs.base import Marginal, Pair, PairModel
 from exactbayes.numerics.elementwise import Array, Real, divide, log1p, quiet, sqrt, where
 from exactbayes.numerics.points import LINE, Points
 from exactbayes.statistics import Spread, Stats
 
 
-class SeparateModel(PairModel, LocationScaleModel):
+class NormalPair(PairModel, LocationScaleModel):
     """Given the mean, the variance is inverse gamma. So only the mean needs quadrature."""
 
     outer = "mu"
