@@ -3,6 +3,7 @@
 import inspect
 import re
 from pathlib import Path
+from typing import get_type_hints
 
 import click
 
@@ -46,7 +47,8 @@ def variants(kind):
 def family(kind):
     if not kind.has_closed_evidence:
         return "none: by quadrature"
-    members = [kind.family] if hasattr(xb, kind.family.__name__) else kind.family.__subclasses__()
+    prior = kind.family if hasattr(xb, kind.family.__name__) else get_type_hints(kind.conjugate_update)["prior"]
+    members = [prior] if hasattr(xb, prior.__name__) else prior.__subclasses__()
     return " or ".join(x.__name__ for x in members if hasattr(xb, x.__name__))
 
 
@@ -63,7 +65,8 @@ def models():
     parts = [
         "# Models",
         "Each has a posterior, a predictive and an evidence, and takes groups, weights and mixture priors. A model of"
-        " one parameter takes any prior. No default prior depends on the data's units; an improper one gives no evidence.",
+        " one parameter takes any prior. No default prior depends on the data's units; an improper one gives no"
+        " evidence.",
         table(["Model", "For", "Conjugate prior"], rows),
     ]
     for name, kind in kinds:
@@ -147,7 +150,8 @@ INTERFACE = {
     xb.Model: "update prior predictive prior_worth robust prior_at stream replace",
     xb.Posterior: "update with_prior dist prior marginal mean median mode std interval hdi prob sample predictive"
     " log_evidence log_likelihood hypotheses method n skipped notes groups summary report save",
-    xb.Comparison: "prob_best expected_loss difference lift prob_beats prob_equal under labels experiments notes summary",
+    xb.Comparison: "prob_best expected_loss difference lift prob_beats prob_equal under labels experiments"
+    " notes summary",
 }
 PAGES = {"models.md": models, "cli.md": command_line, "python.md": python}
 

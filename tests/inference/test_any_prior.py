@@ -186,3 +186,20 @@ def test_named_hypotheses_and_a_point_null():
 def test_data_that_no_hypothesis_allows_is_an_error():
     with pytest.raises(ValueError, match="impossible"):
         xb.BernoulliModel(xb.Discrete({0.0: 0.5, 1.0: 0.5})).update([0, 1]).mean()
+
+
+@pytest.mark.parametrize(
+    "model",
+    [
+        xb.GeometricModel(xb.Beta(3, 2)),
+        xb.GeometricModel(xb.Beta(2.05, 2)),
+        xb.GeometricModel(xb.Beta(1, 2)),
+        xb.WeibullModel(0.3, xb.Gamma(8, rate=1)),
+        xb.ExponentialModel(xb.Gamma(1.5, rate=10)),
+        xb.ExponentialModel(xb.Gamma(1.02, rate=10)),
+    ],
+    ids=repr,
+)
+def test_predicted_moments_where_the_data_soar_at_an_end_of_the_range(model):
+    exact, found = model.predictive(), model.replace(prior=xb.Truncated(model.prior)).predictive()
+    assert [found.mean(), found.var()] == pytest.approx([exact.mean(), exact.var()], rel=1e-9)

@@ -1,4 +1,4 @@
-"""Models that learn their columns or categories from the data, before there is any."""
+"""No data: as an empty sample, or for a model that learns its columns or categories from data."""
 
 import pytest
 
@@ -28,3 +28,8 @@ def test_no_data_is_the_prior_and_fixes_nothing(model, data):
 def test_shards_that_found_different_categories_say_what_to_do():
     with pytest.raises(xb.DataError, match="the same categories="):
         xb.merge([xb.CategoricalModel().update(list(labels)) for labels in ("ab", "bc")])
+
+
+def test_an_empty_sample_adds_nothing_to_a_variance():
+    model = xb.NormalModel(mu=0)
+    assert model.update(mean=[1, 2], sd=1, n=[0, 3]).dist == model.update([1, 2, 3]).dist

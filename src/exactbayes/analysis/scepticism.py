@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import math
-from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -13,6 +12,7 @@ from exactbayes.distributions.batch import number, spelled
 from exactbayes.errors import ImproperError, UsageError
 from exactbayes.inference import Posterior
 from exactbayes.inference.summary import subject
+from exactbayes.numerics.caching import cached_property
 from exactbayes.numerics.elementwise import Array, Real, quiet, real, some, where
 from exactbayes.numerics.roots import solve
 from exactbayes.statistics.labels import label_text

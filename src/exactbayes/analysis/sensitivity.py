@@ -6,7 +6,6 @@ import math
 from collections.abc import Mapping
 from contextlib import suppress
 from dataclasses import replace
-from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -19,6 +18,7 @@ from exactbayes.distributions import Mixture
 from exactbayes.distributions.batch import fraction
 from exactbayes.errors import ImproperError, UsageError
 from exactbayes.inference import Model, Posterior
+from exactbayes.numerics.caching import cached_property
 from exactbayes.numerics.elementwise import Real, every, quiet, real, share
 from exactbayes.output import Field, Result, Table
 from exactbayes.output.fields import count, level_text

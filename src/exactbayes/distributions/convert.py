@@ -4,6 +4,8 @@ from __future__ import annotations
 
 from typing import Any
 
+import numpy as np
+
 from exactbayes.distributions.base import Distribution, Law
 from exactbayes.distributions.beta import Beta
 from exactbayes.distributions.density import Density
@@ -50,6 +52,8 @@ def as_distribution(value: Any) -> Distribution:
 
 def _quartiles(frozen: Any) -> list[float]:
     inverse = getattr(frozen, "ppf", None) or frozen.icdf
+    if np.ndim(inverse(0.5)):
+        raise UsageError("this SciPy distribution has arrays for parameters; give one with single numbers")
     return [float(inverse(p)) for p in (0.25, 0.5, 0.75)]
 
 

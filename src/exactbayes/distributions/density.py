@@ -10,6 +10,7 @@ import numpy as np
 
 from exactbayes.distributions.base import Distribution, Factor, Landmarks
 from exactbayes.distributions.batch import finite, number, ordered, spelled
+from exactbayes.distributions.normal import Normal
 from exactbayes.distributions.product import Product
 from exactbayes.errors import UsageError
 from exactbayes.numerics.caching import cached_property
@@ -75,6 +76,17 @@ class Truncated(Product):
     def __repr__(self) -> str:
         return f"Truncated({self.dist!r}, lower={spelled(self.lower)}, upper={spelled(self.upper)})"
 
+    def _in_scipy(self) -> tuple[Any, ...]:
+        if not isinstance(bell := self.dist, Normal):
+            return super()._in_scipy()
+        return (
+            "truncnorm",
+            (self.lower - bell.mu) / bell.sigma,
+            (self.upper - bell.mu) / bell.sigma,
+            bell.mu,
+            bell.sigma,
+        )
+
 
 class _Function(Factor):
     parameters = ("logpdf", "limits", "breaks")
@@ -131,18 +143,14 @@ class _Function(Factor):
     def _peaks(self) -> Landmarks:
         """The highest local maxima of the density along the unfolded line, each with its width."""
         origins = [x for x in (*self.limits, 0.0, *self.breaks[:MOST_PEAKS]) if math.isfinite(x)]
-        reach = np.concatenate(
-            [np.logspace(-100, -6, 940), np.logspace(-6, 12, 18_000), np.logspace(12, 100, 880)]
-        )
+        reach = np.concatenate([np.logspace(-100, -6, 940), np.logspace(-6, 12, 18_000), np.logspace(12, 100, 880)])
         x = np.unique(np.add.outer(origins, np.concatenate([-reach, [0.0], reach])))
         x = x[(x > self.limits.lower) & (x < self.limits.upper)]
         heights = self._unfolded(x)
         if not (heights > -math.inf).any():
             raise UsageError(f"{self!r} is zero or NaN everywhere; list where its mass is in breaks=")
         if (heights == math.inf).any():
-            raise UsageError(
-                f"{self!r} is infinite at {x[heights.argmax()]}; make that point an end of its range"
-            )
+            raise UsageError(f"{self!r} is infinite at {x[heights.argmax()]}; make that point an end of its range")
         # Of a run of points level to within rounding, the first stands for all.
         moves = np.flatnonzero(np.abs(np.diff(heights, prepend=-math.inf)) > 1e-9 * (1 + np.abs(heights)))
         level = np.pad(heights[moves], 1, constant_values=-math.inf)

@@ -13,7 +13,7 @@ from exactbayes.distributions.mixture import Atom, Mixture
 from exactbayes.distributions.product import Area, Product, landmark_arrays
 from exactbayes.errors import AccuracyError
 from exactbayes.numerics.elementwise import Array, Real, quiet
-from exactbayes.numerics.points import LINE, Range
+from exactbayes.numerics.points import LINE, Points, Range
 from exactbayes.numerics.quadrature import integrate
 
 MOST_COUNTS = 200_000
@@ -82,3 +82,17 @@ class Curve(Factor):
 
     def _landmarks(self) -> Landmarks:
         return list(self.near)
+
+
+class PowerCurve(Curve):
+    """A curve that nears a power law at the lower end, and is continued as one where floats are too coarse for it."""
+
+    def _log_density(self, at: Points) -> tuple[Real, Real]:
+        if not at.has_lower:
+            return super()._log_density(at)
+        end = at.within.lower
+        least = np.maximum(np.spacing(np.abs(end)), 1e-20 * (at.anchor - end))
+        power = (self._logpdf(end + 16 * least) - self._logpdf(end + least)) / math.log(16)
+        x = np.maximum(at.x, end + least)
+        shortfall = at.log_ratio(end) - np.log((x - end) / (at.anchor - end))
+        return 0.0, self._logpdf(x) + np.where(np.isfinite(power), power, 0.0) * shortfall

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Sequence, Sized
 from functools import reduce
 from typing import Any
 
@@ -58,6 +58,9 @@ class Independent(Named):
         return reduce(np.logical_and, (part.proper for part in self.parts))
 
     def logpdf(self, value: Sequence[Real]) -> Real:
+        """The joint log density at a value for each parameter, in order."""
+        if not isinstance(value, Sized) or len(value) != len(self.names):
+            raise UsageError(f"give a value for each of {', '.join(self.names)}, not {value!r}")
         return sum(part.logpdf(x) for part, x in zip(self.parts, value, strict=True))
 
     def _marginal(self, name: str) -> Distribution:

@@ -34,6 +34,8 @@ class Mixture(Distribution):
     def __init__(self, components: Sequence[Any], weights: Sequence[Real] | None = None) -> None:
         from exactbayes.distributions.convert import as_law
 
+        if (isinstance(components, Law) and not components.batch_shape) or np.isscalar(weights):
+            raise UsageError("a Mixture takes two lists, like Mixture([Beta(1, 1), Beta(10, 2)], [0.2, 0.8])")
         laws = tuple(map(as_law, components))
         weights = [1.0] * len(laws) if weights is None else weights
         if not laws or len(weights) != len(laws):

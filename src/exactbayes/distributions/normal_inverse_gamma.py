@@ -10,7 +10,7 @@ from exactbayes.distributions.base import Distribution
 from exactbayes.distributions.batch import finite, positive
 from exactbayes.distributions.factored import is_symmetric
 from exactbayes.distributions.inverse_gamma import InverseGamma
-from exactbayes.distributions.joint import Joint
+from exactbayes.distributions.joint import Joint, pair
 from exactbayes.distributions.normal import Normal
 from exactbayes.distributions.regression import MultivariateNormalInverseGamma
 from exactbayes.distributions.student import StudentT
@@ -82,10 +82,17 @@ class NormalInverseGamma(Joint):
     @quiet
     def logpdf(self, value: tuple[Real, Real]) -> Real:
         """The joint log density at a pair (mean, variance)."""
-        mean, variance = value
+        mean, variance = pair(value, "mu", "variance")
         given = Normal.unchecked(mu=self.mu, sigma=sqrt(divide(variance, self.count)))
         height = self.marginal("variance").logpdf(variance)
         return self._masked(where(np.isneginf(height), height, height + given._logpdf(np.asarray(mean))))
+
+    def to_scipy(self) -> Any:
+        """The same distribution, frozen, in `scipy.stats`."""
+        from scipy import stats
+
+        self._require_proper()
+        return stats.normal_inverse_gamma(self.mu, self.count, self.shape, self.scale)
 
     def _sample(self, shape: tuple[int, ...], rng: np.random.Generator) -> Real:
         """A pair: the means, and the variances."""

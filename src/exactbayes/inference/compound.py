@@ -10,7 +10,7 @@ import numpy as np
 
 from exactbayes.distributions import Distribution
 from exactbayes.distributions.base import Landmarks
-from exactbayes.distributions.expectation import log_expectation
+from exactbayes.distributions.expectation import Curve, PowerCurve, log_mean
 from exactbayes.distributions.product import Area
 from exactbayes.inference.likelihood import Likelihood, row_stats
 from exactbayes.numerics.caching import cached_property
@@ -62,12 +62,14 @@ class Compound(Distribution):
         return self._given(where(np.isfinite(least), least + 1e-9 * (middle - least), middle), *self.conditions)
 
     def _average(self, log_value: Callable[..., Real], *arguments: Real, near: Landmarks | None = None) -> Real:
-        """The log mean of `exp(log_value(observation, *arguments))`."""
+        """The log mean of `exp(log_value(observation, *arguments))`. With nothing `near`, it is a moment."""
 
         def curve(value: Array, conditions: tuple[Real, ...], *arguments: Real) -> Real:
             return log_value(self._given(value, *conditions), *arguments)
 
-        return log_expectation(self.dist, curve, self.conditions, *arguments, near=near)
+        kind = PowerCurve if near is None else Curve
+        factor = kind.unchecked(function=curve, arguments=(self.conditions, *arguments), near=tuple(near or ()))
+        return log_mean(self.dist, factor)
 
     def _log_evidence(self, x: Array) -> Real:
         row = row_stats(self.model, x, self.conditions)

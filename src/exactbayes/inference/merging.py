@@ -78,7 +78,7 @@ class Spellings:
         self.batches = 0
 
     def of(self, name: str, labels: Array, earlier: Sequence[Array], label_case: str | None) -> Array:
-        if labels.dtype != object or np.array_equal(labels, earlier[0]):
+        if labels.dtype.kind not in "Ob" or np.array_equal(labels, earlier[0]):
             return labels
         for known in earlier[self.batches :]:
             for text in self._new(known):
@@ -88,10 +88,10 @@ class Spellings:
         twins = {text: twin for text in self._new(labels) if (twin := self.firsts.get(text.casefold()))}
         if twins and label_case is None:
             raise case_clash(f"with the earlier data, column {name!r}", *next(iter(twins.items())))
-        return np.array([twins.get(label, label) for label in labels.tolist()], dtype=object) if twins else labels
+        return np.array([twins.get(str(label), label) for label in labels.tolist()], dtype=object) if twins else labels
 
     def _new(self, labels: Array) -> list[str]:
-        return [label for label in labels.tolist() if type(label) is str and label not in self.texts]
+        return [text for label in labels.tolist() if type(label) in (str, bool) and (text := str(label)) not in self.texts]
 
 
 def _combined(parts: Sequence[Reduction]) -> tuple[Stats, Groups | None]:

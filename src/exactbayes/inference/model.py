@@ -32,6 +32,13 @@ class Constant(NamedTuple):
     required: bool = False
 
 
+def single(check: Callable[[str, Any], Real], name: str, value: Any) -> float:
+    """The value of a constant that is one number, if it passes a check such as `positive`."""
+    if np.ndim(number := check(name, value)):
+        raise UsageError(f"{name} is {spelled(number)}, but a model has just one; give a single number")
+    return number
+
+
 class Model(Generic[P]):
     """A likelihood with a prior. `update` turns data into a posterior.
 
@@ -69,6 +76,7 @@ class Model(Generic[P]):
 
     @cached_property
     def prior(self) -> Any:
+        """The prior that was given, or else the default."""
         return self.default_prior() if self._given_prior is None else self._given_prior
 
     def update(

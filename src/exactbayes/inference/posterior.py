@@ -10,7 +10,7 @@ import numpy as np
 from exactbayes.distributions import Distribution, Joint
 from exactbayes.distributions.base import Seed, Size
 from exactbayes.distributions.batch import checked, spelled
-from exactbayes.errors import DataError, UsageError
+from exactbayes.errors import UsageError
 from exactbayes.inference import cautions, reading, routes, summary
 from exactbayes.inference.forecast import forecast
 from exactbayes.inference.merging import merged, require_alike, respelled
@@ -80,10 +80,12 @@ class Posterior(Result):
 
     @property
     def prior(self) -> Any:
+        """What was believed before the data."""
         return self.model.prior
 
     @property
     def stats(self) -> Stats:
+        """The sufficient statistics: all that is kept of the rows."""
         return self.data.stats
 
     @cached_property
@@ -165,18 +167,23 @@ class Posterior(Result):
         return Posterior(model, self.data._replace(stats=self.stats[at], groups=None, used=None, origins=origins))
 
     def mean(self) -> Real:
+        """The posterior mean: `inf` or `nan` where there is none."""
         return self.estimate.mean()
 
     def std(self) -> Real:
+        """The posterior standard deviation."""
         return self.estimate.std()
 
     def var(self) -> Real:
+        """The posterior variance."""
         return self.estimate.var()
 
     def median(self) -> Real:
+        """The value that the parameter is as likely to be above as below."""
         return self.estimate.median()
 
     def mode(self) -> Real:
+        """The most probable value."""
         return self.estimate.mode()
 
     def interval(self, level: float = 0.95) -> tuple[Real, Real]:
@@ -192,6 +199,7 @@ class Posterior(Result):
         return self.estimate.prob(above, below)
 
     def sample(self, size: Size = None, rng: Seed = None) -> Real:
+        """Random draws of the parameter. `rng` is a seed or a NumPy generator."""
         return self.estimate.sample(size, rng)
 
     def predictive(self, **conditions: Any) -> Any:
@@ -266,23 +274,3 @@ def _joined(parts: Sequence[Posterior], data: Sequence[Reduction], again: bool) 
     last_read = next((part.reading for part in reversed(parts) if part.reading), reading.NO_COLUMNS)
     lead = next((part for part in parts if part.prior is not part.model.prior), parts[0])  # one that learns its prior
     return lead._extended(Posterior(model, merged(data), last_read))
-
-
-def log_bayes_factor(one: Posterior, other: Posterior) -> Real:
-    """The log of how much better `one` predicted the data than `other` did.
-
-    Where only one has groups, it weighs a parameter for each group against one for all.
-    """
-    cancels = one.model.flat_part and one.model.flat_part == other.model.flat_part
-    evidences = [_up_to_flat_part(post) if cancels else post.log_evidence() for post in (one, other)]
-    sizes = [one.n, other.n]
-    if one.groups != other.groups:
-        evidences, sizes = [float(np.sum(x)) for x in evidences], [np.sum(x) for x in sizes]
-    if one.model.name == other.model.name and not np.allclose(sizes[0], sizes[1], rtol=1e-12, atol=0):
-        raise DataError("a Bayes factor weighs two accounts of the same data, but these have seen different amounts")
-    return evidences[0] - evidences[1]
-
-
-def _up_to_flat_part(post: Posterior) -> Real:
-    area = post.model.conjugate_evidence(post.prior, post.stats)
-    return post.dist._masked(post.model.log_constant(post.stats) + area)

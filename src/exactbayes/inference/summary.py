@@ -46,6 +46,8 @@ def distribution_fields(
     hdi: bool = False,
 ) -> list[Field]:
     """The mean, sd and interval, and the probability if one is asked for. All are blank where it is improper."""
+    if np.ndim(level):
+        raise UsageError(f"level is {level!r}, but a table has just one, such as 0.95")
     proper = some(dist.proper)
     lower, upper = (dist.hdi if hdi else dist.interval)(level) if proper else (math.nan, math.nan)
     fields = [

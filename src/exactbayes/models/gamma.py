@@ -10,6 +10,7 @@ from exactbayes.distributions import BetaPrime, Gamma
 from exactbayes.distributions.batch import positive
 from exactbayes.errors import UsageError
 from exactbayes.inference import Constant, Model
+from exactbayes.inference.model import single
 from exactbayes.models.families.decay import DecayModel
 from exactbayes.models.families.shape import ShapeModel
 from exactbayes.models.pairs.base import Mark
@@ -41,8 +42,8 @@ class GammaModel(Model[Any]):
     def __init__(self, shape: float | None = None, rate: float | None = None, prior: Any = None) -> None:
         if shape is not None and rate is not None:
             raise UsageError("with both the shape and the rate known, nothing is left to learn; give at most one")
-        self.shape: Any = None if shape is None else float(positive("shape", shape))
-        self.rate: Any = None if rate is None else float(positive("rate", rate))
+        self.shape: Any = None if shape is None else single(positive, "shape", shape)
+        self.rate: Any = None if rate is None else single(positive, "rate", rate)
         super().__init__(prior)
 
     def terms(self, xp: Math, y: Column) -> Terms:

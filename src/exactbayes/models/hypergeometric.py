@@ -14,6 +14,7 @@ from exactbayes.distributions.counts import Counts
 from exactbayes.distributions.mixture import Atom
 from exactbayes.errors import DataError, UsageError
 from exactbayes.inference import Constant, Model, routes
+from exactbayes.inference.model import single
 from exactbayes.models.binomial import BinomialModel
 from exactbayes.numerics.elementwise import Real, real, some, where
 from exactbayes.numerics.points import Range
@@ -47,7 +48,7 @@ class HypergeometricModel(Model[Any]):
     log_constant = BinomialModel.log_constant
 
     def __init__(self, population: int, prior: Any = None) -> None:
-        self.population = float(whole("population", population))
+        self.population = single(whole, "population", population)
         self.range = Range(0.0, self.population)
         super().__init__(prior)
 

@@ -8,6 +8,7 @@ from typing import Any
 from exactbayes.distributions import BetaPrime, Gamma, InverseGamma
 from exactbayes.distributions.batch import positive
 from exactbayes.inference import Constant
+from exactbayes.inference.model import single
 from exactbayes.models.families.decay import DecayModel
 from exactbayes.numerics.elementwise import Real, divide
 from exactbayes.statistics import POSITIVE, Column, Input, Math, Stats, Sum, Terms
@@ -27,7 +28,7 @@ class InverseGammaModel(DecayModel):
     default_prior_name = "1 / scale"
 
     def __init__(self, shape: float, prior: Any = None) -> None:
-        self.shape = self.events_each = float(positive("shape", shape))
+        self.shape = self.events_each = single(positive, "shape", shape)
         super().__init__(prior)
 
     def terms(self, xp: Math, y: Column) -> Terms:

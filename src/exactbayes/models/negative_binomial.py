@@ -8,6 +8,7 @@ from exactbayes.distributions import Beta, BetaNegativeBinomial, Distribution
 from exactbayes.distributions.batch import positive
 from exactbayes.distributions.draws import failures_before
 from exactbayes.inference import Constant
+from exactbayes.inference.model import single
 from exactbayes.models.families import ChanceModel
 from exactbayes.numerics.elementwise import Real
 from exactbayes.statistics import COUNT, Column, CountFit, Input, Math, Stats, Sum, Terms
@@ -26,7 +27,7 @@ class NegativeBinomialModel(ChanceModel):
     worth_unit = "trials"
 
     def __init__(self, successes: float, prior: Any = None) -> None:
-        self.successes = float(positive("successes", successes))
+        self.successes = single(positive, "successes", successes)
         super().__init__(prior)
 
     def terms(self, xp: Math, y: Column) -> Terms:

@@ -20,6 +20,7 @@ from exactbayes.distributions import (
 from exactbayes.distributions.batch import finite, positive
 from exactbayes.errors import UsageError
 from exactbayes.inference import Constant, Model
+from exactbayes.inference.model import single
 from exactbayes.models.families import LocationModel, LocationScaleModel
 from exactbayes.models.families.decay import ScaleModel
 from exactbayes.models.pairs.normal import NormalPair
@@ -62,8 +63,8 @@ class NormalModel(Model[Any]):
     def __init__(self, sigma: float | None = None, prior: Any = None, mu: float | None = None) -> None:
         if sigma is not None and mu is not None:
             raise UsageError("with both sigma and mu known, nothing is left to learn; give at most one")
-        self.mu: Any = None if mu is None else float(finite("mu", mu))
-        self.sigma: Any = None if sigma is None else float(positive("sigma", sigma))
+        self.mu: Any = None if mu is None else single(finite, "mu", mu)
+        self.sigma: Any = None if sigma is None else single(positive, "sigma", sigma)
         super().__init__(prior)
 
 
@@ -76,6 +77,11 @@ def _is_separate(prior: Law) -> bool:
 def _beyond_the_first(xp: Math, n: Column) -> Column:
     """n - 1, but 0 for an empty sample, which is no data."""
     return (n - 1 + xp.sqrt((n - 1) * (n - 1))) / 2
+
+
+def _squares(xp: Math, n: Column, sd: Column = None, variance: Column = None) -> Column:
+    """A sample's squared distances from its own mean, in total."""
+    return _beyond_the_first(xp, n) * (variance if sd is None else sd * sd)
 
 
 class _SigmaKnown(NormalModel, LocationModel):
@@ -99,18 +105,8 @@ class _SigmaKnown(NormalModel, LocationModel):
 class _SigmaUnknown(NormalModel, LocationScaleModel):
     forms = (("y",), ("mean", "sd", "n"), ("mean", "variance", "n"))
 
-    def terms(
-        self,
-        xp: Math,
-        y: Column = None,
-        mean: Column = None,
-        sd: Column = None,
-        variance: Column = None,
-        n: Column = 1.0,
-    ) -> Terms:
-        if y is not None:
-            return {"spread": Moments(y)}
-        return {"spread": Moments(mean, n, squares=_beyond_the_first(xp, n) * (variance if sd is None else sd * sd))}
+    def terms(self, xp: Math, y: Column = None, mean: Column = None, n: Column = 1.0, **spread: Column) -> Terms:
+        return {"spread": Moments(mean, n, squares=_squares(xp, n, **spread)) if y is None else Moments(y)}
 
     def observation(self, value: tuple[Real, Real]) -> Normal:
         return Normal.unchecked(mu=value[0], sigma=sqrt(value[1]))
@@ -142,19 +138,11 @@ class _MuKnown(NormalModel, ScaleModel):
     default_prior_name = "1 / variance"
     events_each = 0.5
 
-    def terms(
-        self,
-        xp: Math,
-        y: Column = None,
-        mean: Column = None,
-        sd: Column = None,
-        variance: Column = None,
-        n: Column = 1.0,
-    ) -> Terms:
+    def terms(self, xp: Math, y: Column = None, mean: Column = None, n: Column = 1.0, **spread: Column) -> Terms:
         gap = (mean if y is None else y) - self.mu
         halves = 0.5 * n * gap * gap
         if y is None:
-            halves = halves + 0.5 * (n - 1) * (variance if sd is None else sd * sd)
+            halves = halves + 0.5 * _squares(xp, n, **spread)
         return {"n": Sum(n), "events": Sum(0.5 * n), "exposure": Sum(halves)}
 
     def log_base(self, stats: Stats) -> Real:

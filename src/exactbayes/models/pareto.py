@@ -8,6 +8,7 @@ from typing import Any
 from exactbayes.distributions import Gamma, LogLomax, Pareto
 from exactbayes.distributions.batch import positive, spelled
 from exactbayes.inference import Constant
+from exactbayes.inference.model import single
 from exactbayes.models.families.decay import DecayModel
 from exactbayes.numerics.elementwise import Real
 from exactbayes.statistics import POSITIVE, Column, Input, Math, Stats, Sum, Support, Terms
@@ -28,7 +29,7 @@ class ParetoModel(DecayModel):
     default_prior_name = "1 / shape"
 
     def __init__(self, minimum: float, prior: Any = None) -> None:
-        self.minimum = float(positive("minimum", minimum))
+        self.minimum = single(positive, "minimum", minimum)
         rule = f"a finite number no less than the minimum, {spelled(self.minimum)}"
         self.inputs = (Input("y", Support(rule, lower=self.minimum), self.inputs[0].help),)
         super().__init__(prior)

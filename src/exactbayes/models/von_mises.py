@@ -11,6 +11,7 @@ from exactbayes.distributions.batch import finite, positive
 from exactbayes.distributions.von_mises import Circular, Wrapped, log_peak, versine
 from exactbayes.errors import UsageError
 from exactbayes.inference import Constant, Model
+from exactbayes.inference.model import single
 from exactbayes.models.families.shape import ShapeModel
 from exactbayes.models.pairs.base import Mark
 from exactbayes.models.pairs.von_mises import VonMisesPair, aligned, gain, kappa_peak, resultant
@@ -45,8 +46,8 @@ class VonMisesModel(Model[Any]):
     def __init__(self, kappa: float | None = None, mu: float | None = None, prior: Any = None) -> None:
         if kappa is not None and mu is not None:
             raise UsageError("with both kappa and mu known, nothing is left to learn; give at most one")
-        self.kappa: Any = None if kappa is None else float(positive("kappa", kappa))
-        self.mu: Any = None if mu is None else float(finite("mu", mu))
+        self.kappa: Any = None if kappa is None else single(positive, "kappa", kappa)
+        self.mu: Any = None if mu is None else single(finite, "mu", mu)
         super().__init__(prior)
 
     def terms(self, xp: Math, y: Column) -> Terms:

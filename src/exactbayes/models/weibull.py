@@ -9,6 +9,7 @@ from exactbayes.distributions import Burr, Gamma, InverseGamma, Weibull
 from exactbayes.distributions.batch import positive
 from exactbayes.errors import AccuracyError
 from exactbayes.inference import Constant, Model
+from exactbayes.inference.model import single
 from exactbayes.models.exponential import EVENT
 from exactbayes.models.families.decay import ON_SCALE, DecayModel, ScaleModel, is_on_scale
 from exactbayes.numerics.elementwise import Real, exp, log, some
@@ -35,7 +36,7 @@ class WeibullModel(Model[Any]):
         return super().__new__(kind if cls is WeibullModel else cls)
 
     def __init__(self, shape: float, prior: Any = None, on_scale: bool | None = None) -> None:
-        self.shape, self.on_scale = float(positive("shape", shape)), isinstance(self, ScaleModel) or on_scale
+        self.shape, self.on_scale = single(positive, "shape", shape), isinstance(self, ScaleModel) or on_scale
         super().__init__(prior)
 
     def terms(self, xp: Math, y: Column, event: Column) -> Terms:

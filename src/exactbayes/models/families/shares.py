@@ -5,6 +5,8 @@ from __future__ import annotations
 from collections.abc import Iterable
 from typing import Any
 
+import numpy as np
+
 from exactbayes.distributions import Dirichlet, Law
 from exactbayes.distributions.dirichlet import shares
 from exactbayes.distributions.multinomial import by_category
@@ -29,7 +31,7 @@ class SharesModel(Model[Dirichlet]):
     constants = (Constant("categories", "The categories, in order.  [default: those in the data]", "labels"),)
 
     def __init__(self, categories: Iterable[Any] | int | None = None, prior: Any = None) -> None:
-        categories = range(categories) if isinstance(categories, int) else categories
+        categories = range(categories) if isinstance(categories, (int, np.integer)) else categories
         self.categories = None if categories is None else distinct_labels("categories", categories)
         if self.categories is not None and len(self.categories) < 2:
             raise DataError(
