@@ -10,6 +10,7 @@ import numpy as np
 import pandas as pd
 import polars as pl
 import pyarrow as pa
+import pyarrow.parquet as pq
 import pytest
 
 import exactbayes as xb
@@ -309,3 +310,21 @@ def test_counts_that_stop_repeating_are_not_tallied():
     rows = duckdb.sql("SELECT i % 2 AS s, if(i < 10000, 5, i) AS n FROM range(20000) t(i)")
     post = xb.BinomialModel().update(rows, successes="s", trials="n")
     assert post.n == 50_000 + sum(range(10_000, 20_000))
+
+
+@pytest.mark.parametrize("write", [pq.write_table, lambda table, path: pl.from_arrow(table).write_parquet(path)])
+def test_nan_in_parquet_is_a_blank(tmp_path, write):
+    write(pa.table({"y": [1.0, math.nan, 3.0], "z": [1.0, math.nan, math.inf]}), path := tmp_path / "rows.parquet")
+    for data in (path, duckdb.read_parquet(str(path))):
+        post = xb.NormalModel(sigma=1).update(data, y="y")
+        assert (post.mean(), post.skipped) == (2, 1)
+        with pytest.raises(DataError, match="'z' is inf"):
+            xb.NormalModel().update(data, y="z")
+
+
+def test_a_short_parquet_file_of_many_groups(tmp_path):
+    y, by = np.arange(3_000.0) % 7, np.arange(3_000) // 2
+    pq.write_table(pa.table({"y": y, "bad": y - 1 + (by < 1_000), "g": by}), path := tmp_path / "rows.parquet")
+    assert xb.PoissonModel().update(path, y="y", by="g").dist == xb.PoissonModel().update(y, by=by).dist
+    with pytest.raises(DataError, match="'bad' is -1 in row 2,003"):
+        xb.PoissonModel().update(path, y="bad", by="g")

@@ -339,3 +339,17 @@ def test_an_underscore_makes_no_number(saved):
 def test_a_table_of_many_categories_and_their_counts(saved):
     path = saved("word,count\n" + "".join(f"w{at:04},{at}\n" for at in range(3_000)))
     assert xb.CategoricalModel().update(path, y="word", weights="count").dist.alpha.tolist() == [*range(1, 3_001)]
+
+
+@pytest.mark.parametrize("name", ["rows.csv", "rows.parquet", "rows.ndjson"])
+def test_a_folder_never_overrides_a_column(tmp_path, name):
+    (folder := tmp_path / "y=1" / "f0=1").mkdir(parents=True)
+    getattr(pl.DataFrame({"y": [0, 0]}), f"write_{name.partition('.')[2]}")(folder / name)
+    assert xb.BernoulliModel().update(folder / name, y="y").dist == xb.Beta(1, 3)
+
+
+def test_a_folder_gives_a_column_that_parquet_lacks(tmp_path):
+    for arm, y in (("A", [0]), ("B", [1, 1])):
+        (tmp_path / f"arm={arm}").mkdir()
+        pl.DataFrame({"y": y}).write_parquet(tmp_path / f"arm={arm}" / "rows.parquet")
+    assert xb.BernoulliModel().update(tmp_path / "*" / "*.parquet", y="y", by="arm").n.tolist() == [1, 2]

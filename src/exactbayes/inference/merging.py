@@ -91,7 +91,9 @@ class Spellings:
         return np.array([twins.get(str(label), label) for label in labels.tolist()], dtype=object) if twins else labels
 
     def _new(self, labels: Array) -> list[str]:
-        return [text for label in labels.tolist() if type(label) in (str, bool) and (text := str(label)) not in self.texts]
+        return [
+            text for label in labels.tolist() if type(label) in (str, bool) and (text := str(label)) not in self.texts
+        ]
 
 
 def _combined(parts: Sequence[Reduction]) -> tuple[Stats, Groups | None]:

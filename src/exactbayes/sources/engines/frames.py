@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from collections.abc import Callable, Sequence
 from typing import Any, TypeVar
 
@@ -43,8 +44,15 @@ class Engine(TableSource):
         if in_memory and (options.where or options.unit is not None):
             frame = _without_objects(frame).with_row_index(POSITION)
         schema = frame.collect_schema()
+        if frame.implementation.is_duckdb() and (floats := [key for key in schema if schema[key].is_float()]):
+            frame = frame.with_columns(**{key: _without_nan(nw.col(key)) for key in floats})
         columns = {name: Column(str(self.names[at]), keys[at], schema[keys[at]]) for name, at in places.items()}
         return work(Table(frame, columns, in_memory, options))
+
+
+def _without_nan(values: nw.Expr) -> nw.Expr:
+    """DuckDB takes a Parquet column to hold no NaN where its stated range has none, and then skips `isnan`."""
+    return nw.when(values.is_finite() | (values.abs() == math.inf)).then(values)
 
 
 def _without_objects(frame: Frame) -> Frame:

@@ -24,7 +24,8 @@ class Body(NamedTuple):
         columns = ", ".join(f"f{at}: 'VARCHAR'" for at in range(self.width))
         return (
             f"read_csv({path_literal(self.path)}, auto_detect=false, header={self.header}, compression='none', "
-            f"""delim={literal(self.separator)}, quote='"', escape='"', columns={{{columns}}})"""
+            f"""delim={literal(self.separator)}, quote='"', escape='"', columns={{{columns}}}, """
+            "hive_partitioning=false)"
         )
 
     def is_filled(self) -> str:

@@ -17,14 +17,14 @@ import duckdb
 
 from exactbayes.errors import DataError, UsageError
 from exactbayes.sources.engines.fetch import first_line
-from exactbayes.sources.engines.table import locate
+from exactbayes.sources.engines.table import find, locate
 from exactbayes.sources.files.delimited import scan_delimited
 from exactbayes.sources.files.numerals import number_sql
 from exactbayes.sources.files.paths import readable
 from exactbayes.sources.files.scan import Reading, Scan, identifier, literal, path_literal
 from exactbayes.sources.files.workbook import scan_workbook
 
-PACKINGS: dict[bytes, Callable[..., Any]] = {b"\x1f\x8b": gzip.open, b"BZh91AY": bz2.open, b"\xfd7zXZ": lzma.open}
+PACKINGS: dict[bytes, Callable[..., Any]] = {rb"\x1f\x8b": gzip.open, rb"BZh\d1AY": bz2.open, rb"\xfd7zXZ": lzma.open}
 PARQUET = b"PAR1"
 WORKBOOKS = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")
 BOM = b"\xef\xbb\xbf"
@@ -61,7 +61,7 @@ def _start(path: Path) -> bytes:
 
 def unpacker(path: Path) -> Callable[..., Any] | None:
     start = _start(path)
-    return next((opener for mark, opener in PACKINGS.items() if start.startswith(mark)), None)
+    return next((opener for mark, opener in PACKINGS.items() if re.match(mark, start)), None)
 
 
 def _unpacked(path: Path, name: str, reading: Reading) -> Path:
@@ -91,8 +91,13 @@ def _recoded(path: Path, encoding: str, reading: Reading) -> Path:
 
 
 def _scan_parquet(path: Path, name: str, reading: Reading) -> Scan:
-    reader = f"read_parquet({path_literal(path)})"
-    relation = reading.connection.sql(f"FROM {reader}")
+    # A folder such as arm=A gives a column, unless the file has its own. Most writers leave NaN out of a column's
+    # range, so DuckDB must be told to look for it.
+    for from_folders in (False, True):
+        reader = f"read_parquet({path_literal(path)}, hive_partitioning={from_folders}, can_have_nan=true)"
+        relation = reading.connection.sql(f"FROM {reader}")
+        if all(need.optional or find(need.name, relation.columns) for need in reading.needs):
+            break
     places = locate(reading.needs, relation.columns, name)
     names = {wanted: relation.columns[at] for wanted, at in places.items()}
     values = {wanted: identifier(own) for wanted, own in names.items()}
@@ -103,7 +108,7 @@ def _scan_parquet(path: Path, name: str, reading: Reading) -> Scan:
 
 def _scan_json(path: Path, name: str, reading: Reading) -> Scan:
     path = _recoded(path, "utf-8-sig", reading) if _start(path).startswith(BOM) else path
-    source = f"{path_literal(path)}, format='auto', records=true, compression='uncompressed'"
+    source = f"{path_literal(path)}, format='auto', records=true, compression='uncompressed', hive_partitioning=false"
     keys: list[str] = []
     for sample in (10_000, -1):  # a key may first occur late
         if any(need.name not in keys and not need.optional for need in reading.needs) or not keys:
