@@ -203,3 +203,12 @@ def test_data_that_no_hypothesis_allows_is_an_error():
 def test_predicted_moments_where_the_data_soar_at_an_end_of_the_range(model):
     exact, found = model.predictive(), model.replace(prior=xb.Truncated(model.prior)).predictive()
     assert [found.mean(), found.var()] == pytest.approx([exact.mean(), exact.var()], rel=1e-9)
+
+
+def test_a_part_or_a_group_that_the_data_rule_out_stops_no_other():
+    mixed = xb.UniformModel(xb.Mixture([xb.Uniform(0, 1), xb.Uniform(0, 5)])).update([2.0])
+    area = np.log(5 / 2)  # under 1 / bound, from 2 to 5
+    assert [mixed.mean(), mixed.log_evidence()] == pytest.approx([3 / area, np.log(area / 10)], rel=1e-9)
+    assert mixed.predictive().pdf([4, 6]) == pytest.approx([(1 / 4 - 1 / 5) / area, 0], rel=1e-9)
+    grouped = xb.UniformModel(xb.Uniform(0, 5)).update([2.0, 6.0], each_row=True)
+    assert grouped.mean() == pytest.approx([3 / area, np.nan], rel=1e-9, nan_ok=True)

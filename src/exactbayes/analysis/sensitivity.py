@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from dataclasses import replace
 from typing import Any
@@ -14,7 +14,7 @@ from exactbayes.analysis.comparison import Comparison
 from exactbayes.analysis.comparison.summary import standings
 from exactbayes.analysis.pooling import Hierarchy, rank
 from exactbayes.analysis.scepticism import Claim, Leader, Side, overturning_worth
-from exactbayes.distributions import Mixture
+from exactbayes.distributions import Mixture, as_law
 from exactbayes.distributions.batch import fraction
 from exactbayes.errors import ImproperError, UsageError
 from exactbayes.inference import Model, Posterior
@@ -22,6 +22,7 @@ from exactbayes.numerics.caching import cached_property
 from exactbayes.numerics.elementwise import Real, every, quiet, real, share
 from exactbayes.output import Field, Result, Table
 from exactbayes.output.fields import count, level_text
+from exactbayes.sources.columns import listed
 from exactbayes.statistics import Groups
 
 LONGEST_SPELLING = 45  # that is shown beside a prior's name
@@ -33,13 +34,13 @@ def sensitivity(
     above: float | None = None,
     below: float | None = None,
     level: float = 0.95,
-    priors: Mapping[str, Any] | None = None,
+    priors: Mapping[str, Any] | Sequence[Any] = (),
 ) -> Sensitivity:
     """The answer under other priors, the prior's share of it, and the sceptical prior that would overturn it.
 
     A conclusion is a probability of at least `level`: of lying on one side of `above` or `below` or, in a comparison,
     that the leader is best. The sceptic expects that very threshold, or no difference between the arms. `priors`
-    adds named priors to the usual reference ones. No data is read again.
+    adds priors, named or in a list, to the usual reference ones. No data is read again.
 
     >>> from exactbayes import BinomialModel
     >>> found = sensitivity(BinomialModel().update(successes=70, trials=100), above=0.5)
@@ -47,10 +48,12 @@ def sensitivity(
     (0.0196, 493)
     """
     level = fraction("level", level)
+    if not isinstance(priors, Mapping):
+        priors = {repr(as_law(prior)): prior for prior in listed(priors)}
     if isinstance(answer, Posterior):
         is_one_sided = (above is None) != (below is None) and not answer.model.components
         claim = Side(answer, above if below is None else below) if is_one_sided else None
-        return Sensitivity(answer, [answer], claim, priors or {}, {"level": level, "above": above, "below": below})
+        return Sensitivity(answer, [answer], claim, priors, {"level": level, "above": above, "below": below})
     if not isinstance(answer, Comparison):
         raise UsageError(f"sensitivity takes a posterior or a comparison, not a {type(answer).__name__}")
     if above is not None or below is not None:
@@ -58,7 +61,7 @@ def sensitivity(
     if answer.arms.sizes is None:
         raise UsageError("only a comparison of posteriors has a prior to change")
     posts = list(answer.arms.parts) if answer.post is None else [answer.post]
-    return Sensitivity(answer, posts, Leader(answer, posts), priors or {}, {"level": level})
+    return Sensitivity(answer, posts, Leader(answer, posts), priors, {"level": level})
 
 
 class Sensitivity(Result):
@@ -190,6 +193,8 @@ def prior_share(post: Posterior) -> Real:
         if isinstance(post.prior, model.family) and type(post.dist) is type(post.prior):
             return real(share(model.conjugate_worth(post.prior), model.conjugate_worth(post.dist)))
     if model.components or not every(post.prior.proper):
+        return math.nan
+    if model.estimate(post.prior)._atoms():  # it decides which values there are, and no share measures that
         return math.nan
     weakest = post.with_prior(model.default_prior())
     estimate, width = weakest.mean(), weakest.std()

@@ -11,7 +11,6 @@ import numpy as np
 from exactbayes.distributions import Distribution
 from exactbayes.distributions.base import Landmarks
 from exactbayes.distributions.expectation import Curve, PowerCurve, log_mean
-from exactbayes.distributions.product import Area
 from exactbayes.inference.likelihood import Likelihood, row_stats
 from exactbayes.numerics.caching import cached_property
 from exactbayes.numerics.elementwise import Array, Real, quiet, real, where
@@ -73,8 +72,7 @@ class Compound(Distribution):
 
     def _log_evidence(self, x: Array) -> Real:
         row = row_stats(self.model, x, self.conditions)
-        area = Area([self.dist, Likelihood.of(self.model, row)]).log_area
-        return self.model.log_constant(row) + area - self.dist.log_area
+        return self.model.log_constant(row) + log_mean(self.dist, Likelihood.of(self.model, row))
 
     def _logpdf(self, x: Array) -> Real:
         return -math.inf if self.is_whole else self._log_evidence(x)

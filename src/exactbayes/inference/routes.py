@@ -16,6 +16,7 @@ from exactbayes.errors import DataError, ImproperError
 from exactbayes.inference.compound import Compound
 from exactbayes.inference.likelihood import Likelihood
 from exactbayes.numerics.elementwise import Real, every, quiet, some, where
+from exactbayes.numerics.points import Range
 from exactbayes.statistics import Stats
 from exactbayes.statistics.stats import map_leaves
 
@@ -35,7 +36,8 @@ def posterior(model: Model[Any], prior: Any, stats: Stats) -> Any:
         return Average.weighed(members, log_weights, where(model.size(stats) > 0, 2.0, prior.moments))
     if isinstance(prior, Atom) or (not np.ndim(size := model.size(stats)) and size == 0):
         return prior
-    return Product([prior, Likelihood.of(model, stats)])
+    updated = Product([prior, Likelihood.of(model, stats)])
+    return _one_of_many(updated, prior) if updated.batch_shape else updated
 
 
 @quiet
@@ -45,9 +47,7 @@ def log_kernel_evidence(model: Model[Any], prior: Any, stats: Stats, updated: An
     `updated` is the posterior, if it is at hand: one found by quadrature knows its own area.
     """
     if not every(prior.proper):
-        raise ImproperError(
-            f"the evidence needs a proper prior, and {prior!r} is not one; give one with prior="
-        )
+        raise ImproperError(f"the evidence needs a proper prior, and {prior!r} is not one; give one with prior=")
     if isinstance(prior, model.family) and not (updated is not None and updated.by_quadrature):
         return model.conjugate_evidence(prior, stats)
     if isinstance(prior, Atom):
@@ -57,7 +57,7 @@ def log_kernel_evidence(model: Model[Any], prior: Any, stats: Stats, updated: An
     if isinstance(prior, Mixture):
         parts = [None] * len(prior.components) if updated is None else updated.components
         return np.logaddexp.reduce(np.broadcast_arrays(*_log_weights(model, prior, stats, parts)))
-    updated = posterior(model, prior, stats) if updated is None else updated
+    updated = _one_of_many(posterior(model, prior, stats), prior) if updated is None else updated
     return 0.0 if updated is prior else updated.log_area - prior.log_area
 
 
@@ -85,6 +85,14 @@ def method(dist: Law) -> str:
     return "quadrature" if dist.by_quadrature else "closed form"
 
 
+def _one_of_many(updated: Any, prior: Any) -> Any:
+    """A group or a mixture's part that the data rule out has no area. Unlike a lone one, it must not raise."""
+    if not isinstance(updated, Product) or every(is_possible := updated.limits.lower < updated.limits.upper):
+        return updated
+    ends = (where(is_possible, *ends) for ends in zip(updated.limits, prior.support, strict=True))
+    return Product.unchecked(factors=updated.factors, limits=Range(*ends))
+
+
 def _is_conjugate_average(model: Model[Any], law: Law) -> bool:
     return isinstance(law, Average) and isinstance(law.members, model.family)
 
@@ -103,7 +111,7 @@ def _reweighed(model: Model[Any], prior: Average, stats: Stats) -> tuple[Real, A
 
 
 def _mixture_posterior(model: Model[Any], prior: Mixture, stats: Stats) -> Mixture:
-    components = [posterior(model, component, stats) for component in prior.components]
+    components = [_one_of_many(posterior(model, part, stats), part) for part in prior.components]
     updated = prior.reweighted(components, _log_weights(model, prior, stats, components))
     if not some(updated.proper):
         raise DataError(f"the data are impossible under every part of the prior {prior!r}")

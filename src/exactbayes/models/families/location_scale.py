@@ -11,7 +11,7 @@ from exactbayes.errors import UsageError
 from exactbayes.inference import Model
 from exactbayes.models.families.location import weighted_mean
 from exactbayes.models.families.noise import weak_scales
-from exactbayes.numerics.elementwise import Real, divide, log, log1p, share, some, sqrt
+from exactbayes.numerics.elementwise import Real, divide, log, log1p, share, sqrt
 from exactbayes.numerics.lookup import looked_up
 from exactbayes.numerics.special import LOG_TWO_PI, log_gamma_moment
 from exactbayes.statistics import Spread, Stats
@@ -70,9 +70,7 @@ class LocationScaleModel(Model[NormalInverseGamma]):
 
     def conjugate_evidence(self, prior: NormalInverseGamma, stats: Stats) -> Real:
         n = stats.spread.weight
-        growth = _residual(prior, stats) / prior.scale
-        # log takes half the time of log1p, and only a sharp prior would magnify the rounding of the sum.
-        misfit = (prior.shape + 0.5 * n) * (log1p(growth) if some(prior.shape > 100) else log(1 + growth))
+        misfit = (prior.shape + 0.5 * n) * log1p(_residual(prior, stats) / prior.scale)
         return looked_up(_log_perfect_fit, n, prior.count, prior.shape, prior.scale) - misfit
 
     def conjugate_worth(self, prior: NormalInverseGamma) -> Real:
