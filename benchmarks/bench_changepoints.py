@@ -11,7 +11,7 @@ from harness import Race
 
 import exactbayes as xb
 
-POINTS, SEGMENT = 50_000, 250
+POINTS, FEWER, SEGMENT = 50_000, 10_000, 250
 PEER = "fast-bocpd"
 
 
@@ -36,7 +36,7 @@ def online(model, series):
 
 def races():
     rng = np.random.default_rng(0)
-    long = rng.normal(levels(partial(rng.normal, 0, 3), 10 * POINTS))
+    steps, noise = rng.normal(levels(partial(rng.normal, 0, 3))), rng.normal(size=10 * FEWER)
     normal = xb.NormalModel(prior=xb.NormalInverseGamma(0, 0.1, 1, 1)), fast_bocpd.GaussianNIG(0, 0.1, 1, 1)
     poisson = xb.PoissonModel(prior=xb.Gamma(2, rate=0.2)), fast_bocpd.PoissonGamma(2, 0.2)
     bernoulli = xb.BernoulliModel(), fast_bocpd.BernoulliBeta(1, 1)
@@ -44,9 +44,8 @@ def races():
     def race(work, models, series, way=ours, **more):
         return Race(work, PEER, partial(way, models[0], series), partial(peer, models[1], series), rtol=None, **more)
 
-    ten_times = partial(ours, normal[0], long)
-    yield race("50,000 Normal points, segments of 250", normal, long[:POINTS], target=3, ten_times=ten_times)
-    yield race("The same, online in one batch", normal, long[:POINTS], online)
-    yield race("20,000 Normal points, no change", normal, rng.normal(size=20_000))
-    yield race("20,000 Poisson counts", poisson, rng.poisson(levels(partial(rng.gamma, 2, 5), 20_000)))
-    yield race("20,000 Bernoulli outcomes", bernoulli, rng.binomial(1, levels(rng.random, 20_000)))
+    yield race("50,000 Normal points, segments of 250", normal, steps, target=3)
+    yield race("10,000 of them, online in one batch", normal, steps[:FEWER], online)
+    yield race("10,000 Normal points, no change", normal, noise[:FEWER], ten_times=partial(ours, normal[0], noise))
+    yield race("10,000 Poisson counts", poisson, rng.poisson(levels(partial(rng.gamma, 2, 5), FEWER)))
+    yield race("10,000 Bernoulli outcomes", bernoulli, rng.binomial(1, levels(rng.random, FEWER)))

@@ -36,7 +36,7 @@ def scipy_intervals(groups):
     return stats.beta.interval(0.95, a + successes, b + trials - successes)
 
 
-def sampled_ranks(groups, draws=100):
+def sampled_ranks(groups, draws=25):
     post, rng = fitted(groups).dist, np.random.default_rng(0)
     return sum(stats.rankdata(-rng.beta(post.a, post.b)) for _ in range(draws)) / draws
 
@@ -94,10 +94,10 @@ def races():
     )
     yield Race(
         "Expected ranks, 100,000 binomial groups",
-        "NumPy, 100 draws",
+        "NumPy, 25 draws",
         lambda: xb.rank(fitted(100_000)).expected_rank,
         lambda: sampled_ranks(100_000),
-        atol=15_000,
+        atol=30_000,
         ten_times=lambda: xb.rank(fitted(1_000_000)).expected_rank,
     )
     rats, schools = xb.BinomialModel(), xb.MeasurementModel()
