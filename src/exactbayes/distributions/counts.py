@@ -120,20 +120,11 @@ class Poisson(Counts):
         return "poisson", self.mu
 
 
-class BetaBinomial(Counts):
-    """The successes in `trials` flips of one coin whose chance is Beta(a, b)."""
+class BetaCounts(Counts):
+    """Counts from flips of one coin whose chance is Beta(a, b)."""
 
-    parameters = ("trials", "a", "b")
-    trials: Real
     a: Real
     b: Real
-
-    def __init__(self, trials: Real, a: Real, b: Real) -> None:
-        self._set(trials=whole("trials", trials), a=positive("a", a), b=positive("b", b))
-
-    @property
-    def support(self) -> Range:
-        return Range(0.0, self.trials)
 
     @property
     def proper(self) -> Any:
@@ -143,6 +134,20 @@ class BetaBinomial(Counts):
     def _chance(self) -> Beta:
         return Beta.unchecked(a=self.a, b=self.b)
 
+
+class BetaBinomial(BetaCounts):
+    """The successes in `trials` flips of one coin whose chance is Beta(a, b)."""
+
+    parameters = ("trials", "a", "b")
+    trials: Real
+
+    def __init__(self, trials: Real, a: Real, b: Real) -> None:
+        self._set(trials=whole("trials", trials), a=positive("a", a), b=positive("b", b))
+
+    @property
+    def support(self) -> Range:
+        return Range(0.0, self.trials)
+
     def _log_mass(self, k: Array) -> Real:
         counts = k, self.trials - k
         return log_multinomial_peak(counts) + log_dirichlet_evidence((self.a, self.b), counts)
@@ -151,15 +156,11 @@ class BetaBinomial(Counts):
         longest = int(np.max(self.trials, initial=0))
         if longest > SHORT:
             upper = k >= self._mean()
-            small = self._patch(
-                0.0, upper & (k < self.trials), lambda d, k: np.exp(d._log_far_count_tail(k, True)), k
-            )
+            small = self._patch(0.0, upper & (k < self.trials), lambda d, k: np.exp(d._log_far_count_tail(k, True)), k)
             small = self._patch(small, ~upper, lambda d, k: np.exp(d._log_far_count_tail(k, False)), k)
             return where(upper, 1 - small, small), where(upper, small, 1 - small)
         shape = np.broadcast_shapes(np.shape(k), self.batch_shape)
-        masses = np.exp(
-            self._inside(self._log_mass, np.arange(longest + 2.0).reshape(-1, *(1,) * len(shape)))
-        )
+        masses = np.exp(self._inside(self._log_mass, np.arange(longest + 2.0).reshape(-1, *(1,) * len(shape))))
         below, above = np.cumsum(masses, axis=0), np.cumsum(masses[::-1], axis=0)[::-1]
         at = np.broadcast_to(np.nan_to_num(k), shape).astype(np.intp)[None]
         return np.minimum(np.take_along_axis(below, at, 0)[0], 1.0), np.minimum(

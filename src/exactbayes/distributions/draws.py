@@ -10,7 +10,7 @@ import numpy as np
 from exactbayes.distributions.base import Landmarks
 from exactbayes.distributions.batch import checked, positive, whole
 from exactbayes.distributions.beta import Beta
-from exactbayes.distributions.counts import BetaBinomial, Binomial, Counts, NegativeBinomial
+from exactbayes.distributions.counts import BetaBinomial, BetaCounts, Binomial, Counts, NegativeBinomial
 from exactbayes.distributions.expectation import log_expectation
 from exactbayes.distributions.gamma import HALF_LINE
 from exactbayes.numerics.elementwise import Array, Real, divide, real, share, where
@@ -18,25 +18,15 @@ from exactbayes.numerics.points import Range
 from exactbayes.numerics.special import log_dirichlet_evidence, log_multinomial_peak
 
 
-class BetaNegativeBinomial(Counts):
+class BetaNegativeBinomial(BetaCounts):
     """The failures before `successes` successes, in flips of one coin whose chance is Beta(a, b)."""
 
     parameters = ("successes", "a", "b")
     support = HALF_LINE
     successes: Real
-    a: Real
-    b: Real
 
     def __init__(self, successes: Real, a: Real, b: Real) -> None:
         self._set(successes=positive("successes", successes), a=positive("a", a), b=positive("b", b))
-
-    @property
-    def proper(self) -> Any:
-        return self._chance.proper
-
-    @property
-    def _chance(self) -> Beta:
-        return Beta.unchecked(a=self.a, b=self.b)
 
     def _log_mass(self, k: Array) -> Real:
         counts = self.successes, k

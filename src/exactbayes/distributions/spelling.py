@@ -68,9 +68,7 @@ def _constructor(node: ast.expr) -> Any:
                 if family.__name__.lower() == name.lower():
                     return family
             raise UsageError(f"{name} is not one of {', '.join(family.__name__ for family in families)}")
-        case ast.Attribute(value=ast.Name() as owner, attr=name) if re.fullmatch(
-            r"improper|from_[a-z_]+", name
-        ):
+        case ast.Attribute(value=ast.Name() as owner, attr=name) if re.fullmatch(r"improper|from_[a-z_]+", name):
             if constructor := getattr(_constructor(owner), name, None):
                 return constructor
     raise UsageError(_EXAMPLE)

@@ -60,6 +60,15 @@ CASES = [
         examples=2,
     ),
     Case(
+        "normal, separate priors",
+        xb.NormalModel(prior=xb.Independent(mu=xb.StudentT(5, 1, 2), variance=xb.InverseGamma(3, scale=4))),
+        xb.Independent(mu=xb.Normal(2, 1), variance=xb.InverseGamma(4, scale=3)),
+        [(0.5, 1.5), (1.1, 4.0)],
+        sizes,
+        lambda value, y: stats.norm.logpdf(y, value[0], value[1] ** 0.5),
+        examples=1,
+    ),
+    Case(
         "beta",
         xb.BetaModel(prior=xb.Independent(mean=xb.Beta(2, 3), concentration=xb.Gamma(3, rate=0.4))),
         xb.Independent(mean=xb.Beta(9, 12)),

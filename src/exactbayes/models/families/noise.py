@@ -20,5 +20,6 @@ def weak_scales(mean: Real, variance: Real, of_runs: Array | None) -> tuple[Real
     noise = variance = where(variance > 0, variance, where(mean != 0, mean * mean, 1.0))
     if of_runs is not None:
         varying = np.ma.masked_where(~((of_runs > 0) & (of_runs < math.inf)), of_runs)
-        noise = np.clip(np.ma.filled(np.ma.median(varying, axis=0), math.inf), ROUNDING * variance, variance)
+        median = np.ma.median(varying, axis=0)  # type: ignore[no-untyped-call]
+        noise = np.clip(np.ma.filled(median, math.inf), ROUNDING * variance, variance)
     return real(noise), WEAK_COUNT * float(np.min(noise / variance))
