@@ -137,6 +137,8 @@ def spelled(value: Any) -> str:
 
 def checked(name: str, value: Any, rule: str, holds: Callable[[Real], Any]) -> Real:
     """An argument as a float or a private, read-only array, if it keeps its rule."""
+    if type(value) is float and holds(value) is True:
+        return value
     try:
         if isinstance(value, str) or value is None:
             raise TypeError

@@ -14,7 +14,7 @@ from exactbayes.distributions.base import Distribution
 from exactbayes.distributions.batch import checked, fraction, ordered, positive
 from exactbayes.errors import UsageError
 from exactbayes.numerics import surface
-from exactbayes.numerics.elementwise import Array, Real, divide, patch, some, where
+from exactbayes.numerics.elementwise import Array, Real, divide, patch, real, some, where
 from exactbayes.numerics.parallel import blockwise
 from exactbayes.numerics.points import Points, Range
 from exactbayes.numerics.roots import solve
@@ -96,7 +96,7 @@ class Beta(Distribution):
 
     def _quantile(self, p: Real, upper: bool) -> Real:
         inverse = special.betainccinv if upper else special.betaincinv
-        x = blockwise(inverse, nudged(self.a), nudged(self.b), p)
+        x = real(blockwise(inverse, nudged(self.a), nudged(self.b), p))
         if not some(doubtful := (self.a + self.b > 1e9) | (p < 1e-30) | (x != x)):
             return x
         return self._patch(x, doubtful & self.proper, lambda part, p: searches.quantile(part, p, upper), p)

@@ -37,7 +37,7 @@ def read_times(values: Any, day_first: bool | None) -> Array:
         raise BadValueError(
             "time", error.value, error.rule, int(np.argmax(codes == texts.index(error.value)))
         ) from None
-    blank = np.datetime64("NaT") if times.dtype.kind == "M" else np.nan
+    blank = np.array("NaT", times.dtype) if times.dtype.kind == "M" else np.nan
     return (np.append(times, blank) if codes.min(initial=0) == MISSING else times)[codes]
 
 

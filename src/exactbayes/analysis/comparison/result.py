@@ -15,7 +15,7 @@ from exactbayes.analysis.comparison.contrasts import Contrast, Difference, Lift
 from exactbayes.analysis.comparison.lineup import Lineup
 from exactbayes.distributions import Distribution
 from exactbayes.distributions.average import Average
-from exactbayes.distributions.batch import checked, finite
+from exactbayes.distributions.batch import checked, direction, finite
 from exactbayes.errors import DataError, ImproperError, UsageError
 from exactbayes.inference import Posterior
 from exactbayes.numerics.caching import cached_property
@@ -45,8 +45,6 @@ def compare(
     >>> round(result.prob_best["B"], 9), round(result.expected_loss["B"], 9)
     (0.726271746, 0.010611984)
     """
-    if best not in ("max", "min"):
-        raise UsageError(f"best is {best!r}, but it must be 'max' or 'min'")
     if isinstance(given, Posterior):
         return Comparison(Arms.of_groups(given, arms), baseline, best, split)
     if not isinstance(given, Mapping) or arms is not None:
@@ -62,6 +60,7 @@ class Comparison(Result):
 
     def __init__(self, arms: Arms, baseline: Any, best: str, split: Any) -> None:
         self.arms, self.best, self.split, self._stated_baseline = arms, best, split, baseline
+        self._sign = direction(best)
         if (most := arms.counts.max(initial=0) if arms.shape else len(arms.arm)) < 2:
             found = ", ".join(map(repr, arms.names.labels[:3]))
             raise DataError(f"a comparison needs two or more arms, but there is {f'only {found}' if most else 'none'}")
@@ -147,7 +146,7 @@ class Comparison(Result):
     @cached_property
     def scores(self) -> Array:
         """P(best) and the expected loss, for every row."""
-        scores, sign = np.full((2, len(self.arms.arm)), math.nan), 1.0 if self.best == "max" else -1.0
+        scores, sign = np.full((2, len(self.arms.arm)), math.nan), self._sign
         weights, given = self._conditional
         for rows in self.arms.tables():
             if weights is None:
