@@ -34,19 +34,10 @@ def row(race):
         np.testing.assert_allclose(ours, theirs, rtol=race.rtol, atol=race.atol, err_msg=race.work)
     our_time, peer_time = best_times(race.ours, race.peer)
     ratio = peer_time / our_time
-    target = (
-        "" if race.target is None else f"{race.target:.2g}x" if race.target < 10 else f"{race.target:.0f}x"
-    )
+    target = "" if race.target is None else f"{race.target:.2g}x" if race.target < 10 else f"{race.target:.0f}x"
     target += " **short**" * (ratio < (race.target or 0))
     growth = f"{best_times(race.ten_times, seconds=0)[0] / our_time:.1f}x" if race.ten_times else ""
-    cells = [
-        race.work,
-        race.peer_name,
-        duration(our_time),
-        duration(peer_time),
-        f"{float(f'{ratio:.2g}'):g}x",
-        target,
-    ]
+    cells = [race.work, race.peer_name, duration(our_time), duration(peer_time), f"{float(f'{ratio:.2g}'):g}x", target]
     return "| " + " | ".join([*cells, f"{peak_memory(race.ours) / 1e6:.0f} MB", growth]) + " |"
 
 

@@ -55,11 +55,7 @@ def family(kind):
 def models():
     kinds = sorted(xb.Model.catalogue.items())
     rows = [
-        [
-            f"[{name}](#{name})",
-            summary(kind),
-            "; ".join(dict.fromkeys(map(family, variants(kind)))),
-        ]
+        [f"[{name}](#{name})", summary(kind), "; ".join(dict.fromkeys(map(family, variants(kind))))]
         for name, kind in kinds
     ]
     parts = [

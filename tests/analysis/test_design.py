@@ -123,8 +123,7 @@ def test_poisson_arms_match_a_sweep_under_the_improper_prior():
 
 
 @pytest.mark.parametrize(
-    "prior",
-    [ROBUST, xb.Truncated(xb.Normal(0.3, 0.1), 0, 1), xb.Mixture([xb.Discrete({0.3: 1}), xb.Beta(1, 1)])],
+    "prior", [ROBUST, xb.Truncated(xb.Normal(0.3, 0.1), 0, 1), xb.Mixture([xb.Discrete({0.3: 1}), xb.Beta(1, 1)])]
 )
 @pytest.mark.parametrize("best", ["max", "min"])
 def test_one_arm_takes_any_prior(prior, best):

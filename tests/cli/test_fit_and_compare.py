@@ -122,7 +122,9 @@ def test_being_stopped_is_quiet(tmp_path, stop):
 
 
 def test_importing_loads_nothing_heavy():
-    script = "import sys, scipy.special; before = set(sys.modules); import exactbayes; print(*sys.modules.keys() - before)"
+    script = (
+        "import sys, scipy.special; before = set(sys.modules); import exactbayes; print(*sys.modules.keys() - before)"
+    )
     loaded = set(subprocess.check_output([sys.executable, "-c", script], text=True).split())
     heavy = {
         "scipy.stats",

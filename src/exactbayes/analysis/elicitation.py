@@ -13,10 +13,10 @@ from exactbayes.distributions import Distribution
 from exactbayes.distributions.batch import spelled
 from exactbayes.errors import ExactBayesError, UsageError
 from exactbayes.inference import Model
-from exactbayes.inference.summary import crossed, distribution_fields, prior_text, subject
+from exactbayes.inference.summary import crossed, distribution_fields, prior_text, subject, worth_text
 from exactbayes.numerics.elementwise import every
 from exactbayes.output import Result, Table
-from exactbayes.output.fields import count, level_text, rounded
+from exactbayes.output.fields import level_text, rounded
 
 USUAL_TRIALS = 100  # one trial would say little more than the mean
 
@@ -39,7 +39,7 @@ class PriorCheck(Result):
         worths = {method: self._worth(method) for method in ("elir", "moment")}
         heading = [("Model", f"{model.name}: the {subject(model)}"), ("Prior", prior_text(model, worths["elir"]))]
         if (matched := worths["moment"]) is not None and matched != worths["elir"]:
-            heading.append(("Worth", f"{count(float(f'{matched:.5g}'))} {model.worth_unit} by its moments"))
+            heading.append(("Worth", f"{worth_text(model, matched)} by its moments"))
         about = {"model": model.name, "prior": repr(model.prior), "level": level}
         about |= {"prior_worth": worths["elir"], "prior_worth_by_moments": worths["moment"]}
         groups = crossed(None, model.parameters[0], model.components) if model.components else None
@@ -52,11 +52,15 @@ class PriorCheck(Result):
             return table
         lower, upper = data.interval(level)
         predicted = {**self.conditions, "mean": data.mean(), "lower": lower, "upper": upper}
-        return replace(table, about=about | {"predicts": predicted}, conclusion=self._prediction(data, level))
+        return replace(
+            table, about=about | {"predicts": predicted}, conclusion=self._prediction(data, (lower, upper), level)
+        )
 
     def predictive(self) -> Distribution | None:
         """The distribution of new data, if that is one number and all that it depends on is known."""
         if None in self.conditions.values() or not every(self.model.prior.proper):
+            return None
+        if self.model.is_joint and not self.model.has_closed_evidence:  # minutes of nested quadrature
             return None
         data = self.model.predictive(**self.conditions)
         return data if isinstance(data, Distribution) and not data.batch_shape else None
@@ -67,8 +71,7 @@ class PriorCheck(Result):
                 return float(worth)
         return None
 
-    def _prediction(self, data: Distribution, level: float) -> str:
-        ends = data.interval(level)
+    def _prediction(self, data: Distribution, ends: tuple[float, float], level: float) -> str:
         lower, middle, upper = (rounded(x, ends, data.is_whole) for x in (ends[0], data.median(), ends[1]))
         given = " and ".join(f"{name} = {spelled(float(value))}" for name, value in self.conditions.items())
         return (

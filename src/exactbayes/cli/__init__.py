@@ -31,18 +31,14 @@ class Verbs(click.Group):
         return list(VERBS)
 
     def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
-        return (
-            getattr(import_module(f"{__name__}.{VERBS[cmd_name]}"), cmd_name) if cmd_name in VERBS else None
-        )
+        return getattr(import_module(f"{__name__}.{VERBS[cmd_name]}"), cmd_name) if cmd_name in VERBS else None
 
     def invoke(self, ctx: click.Context) -> None:
         try:
             super().invoke(ctx)
             sys.stdout.flush()
         except BrokenPipeError:
-            os.dup2(
-                os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno()
-            )  # or Python would flush again at exit
+            os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())  # or Python would flush again at exit
             ctx.exit(141)
         except KeyboardInterrupt:
             ctx.exit(130)

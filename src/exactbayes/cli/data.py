@@ -43,9 +43,7 @@ def table_flags() -> list[click.Parameter]:
     return [
         click.Argument(["files"], nargs=-1),
         click.Option(
-            ["--where"],
-            metavar="CONDITION",
-            help="Keep only some rows, as in \"country = 'US' and age > 30\".",
+            ["--where"], metavar="CONDITION", help="Keep only some rows, as in \"country = 'US' and age > 30\"."
         ),
         click.Option(["--success"], metavar="VALUE", help="The value of an outcome that counts as 1."),
         click.Option(["--time"], metavar="COLUMN", help="Put the rows in the order of this column."),

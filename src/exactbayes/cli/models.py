@@ -15,13 +15,17 @@ from exactbayes.output import Field, Table
 
 
 def catalogue() -> Table:
-    kinds: list[type[Model[Any]]] = [kind for _, kind in sorted(Model.catalogue.items())]
+    kinds = dict(sorted(Model.catalogue.items()))
     columns = {
-        "model": [kind.name for kind in kinds],
-        "flags": [" ".join(flag_name(x.name) for x in (*kind.inputs, *kind.constants)) for kind in kinds],
-        "for": [first_line(kind) for kind in kinds],
+        "model": list(kinds),
+        "flags": list(map(_flags, kinds.values())),
+        "for": list(map(first_line, kinds.values())),
     }
     return Table([Field(name, np.array(texts, dtype=object), "text") for name, texts in columns.items()])
+
+
+def _flags(kind: type[Model[Any]]) -> str:
+    return " ".join(map(flag_name, [*(x.name for x in kind.inputs), *(x.name for x in kind.constants)]))
 
 
 @click.command(params=[format_flag()])

@@ -140,6 +140,7 @@ class Distribution(Law, Factor):
         return self._at(lambda x: np.exp(self._inside(self._logpdf, x)), x, density=True)
 
     def logpdf(self, x: Real) -> Real:
+        """The log of the density, accurate where the density itself would underflow."""
         return self._at(lambda x: self._inside(self._logpdf, x), x, density=True)
 
     def pmf(self, x: Real) -> Real:
@@ -147,6 +148,7 @@ class Distribution(Law, Factor):
         return self._at(lambda x: np.exp(self._inside(self._logpmf, x)), x)
 
     def logpmf(self, x: Real) -> Real:
+        """The log of the probability of exactly x."""
         return self._at(lambda x: self._inside(self._logpmf, x), x)
 
     @once_for_repeats
@@ -160,9 +162,11 @@ class Distribution(Law, Factor):
         return self._at(lambda x: self._bounded_tails(x)[1], x)
 
     def logcdf(self, x: Real) -> Real:
+        """log P(X <= x), accurate however small."""
         return self._at(lambda x: self._log_tail(x, False), x)
 
     def logsf(self, x: Real) -> Real:
+        """log P(X > x), accurate however small."""
         return self._at(lambda x: self._log_tail(x, True), x)
 
     def prob(self, above: Real | None = None, below: Real | None = None) -> Real:
@@ -189,19 +193,24 @@ class Distribution(Law, Factor):
         return self._at(lambda p: self._any_quantile(p, True), probability("p", p))
 
     def mean(self) -> Real:
+        """The mean: inf or nan where there is none."""
         return self._answer(self._mean)
 
     def var(self) -> Real:
+        """The variance: inf or nan where there is none."""
         return self._answer(self._var)
 
     def std(self) -> Real:
+        """The standard deviation."""
         return self._answer(self._std)
 
     def median(self) -> Real:
+        """The value with half the mass on each side."""
         return self.ppf(0.5)
 
     @once_for_repeats
     def mode(self) -> Real:
+        """The most probable value."""
         return self._answer(self._mode)
 
     @once_for_repeats
@@ -286,9 +295,19 @@ class Distribution(Law, Factor):
         if density and self.is_whole:
             raise UsageError(f"{type(self).__name__} takes whole numbers and has no density: use pmf or logpmf")
         self._require_proper()
-        x = np.asarray(x, dtype=np.float64)[()]
+        x = self._fitting(x)
         values = formula(x)
         return self._masked(values if not x.ndim and x == x else where(x == x, values, math.nan))
+
+    def _fitting(self, x: Any) -> Array:
+        try:
+            values = np.asarray(x, dtype=np.float64)
+            if values.ndim and self.batch_shape:
+                np.broadcast_shapes(values.shape, self.batch_shape)
+        except (TypeError, ValueError):
+            fit = f" that broadcasts with the distribution's shape, {self.batch_shape}" * bool(self.batch_shape)
+            raise UsageError(f"the value must be a number, or an array of numbers{fit}") from None
+        return values[()]
 
     @quiet
     def _pair(self, formula: Callable[[Real], Any], mass: Real) -> tuple[Real, Real]:

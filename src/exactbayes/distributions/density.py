@@ -159,10 +159,7 @@ class _Function(Factor):
         edges = np.append(moves, len(x) - 1)
         marks = [self._zoomed(x[max(edges[top] - 1, 0)], x[edges[top + 1]]) for top in tops]
         middle = (self.limits.lower + self.limits.upper) / 2
-        return [
-            *marks,
-            (middle if math.isfinite(middle) else 0.0, min(1.0, self.limits.upper - self.limits.lower)),
-        ]
+        return [*marks, (middle if math.isfinite(middle) else 0.0, min(1.0, self.limits.upper - self.limits.lower))]
 
     def _zoomed(self, low: float, high: float) -> tuple[float, float]:
         for _ in range(20):

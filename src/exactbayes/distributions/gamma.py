@@ -68,11 +68,7 @@ class Gamma(Distribution):
         heights = log_gamma_height(self.shape, self.rate * x) - np.log(x)
         heights = self._patch(heights, np.logical_not(self.proper), Gamma._log_kernel, x)
         return patch(
-            heights,
-            x == 0,
-            lambda shape, rate: special.xlogy(shape - 1, 0) + np.log(rate),
-            self.shape,
-            self.rate,
+            heights, x == 0, lambda shape, rate: special.xlogy(shape - 1, 0) + np.log(rate), self.shape, self.rate
         )
 
     def _log_kernel(self, x: Array) -> Real:

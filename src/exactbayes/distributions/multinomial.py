@@ -14,12 +14,7 @@ from exactbayes.distributions.dirichlet import Dirichlet, shares
 from exactbayes.distributions.joint import Joint, padded, shaped
 from exactbayes.errors import UsageError
 from exactbayes.numerics.elementwise import Array, Real, quiet
-from exactbayes.numerics.special import (
-    log_dirichlet_evidence,
-    log_multinomial_peak,
-    log_poisson,
-    log_poisson_peak,
-)
+from exactbayes.numerics.special import log_dirichlet_evidence, log_multinomial_peak, log_poisson, log_poisson_peak
 
 
 class Categorical(Joint):

@@ -69,10 +69,7 @@ class Product(Distribution):
 
     def _landmarks(self) -> Landmarks:
         lower, upper = self._interval(0.16)
-        return [
-            ((lower + upper) / 2, np.maximum(upper - lower, np.spacing(np.abs(upper))) / 2),
-            *self._features(),
-        ]
+        return [((lower + upper) / 2, np.maximum(upper - lower, np.spacing(np.abs(upper))) / 2), *self._features()]
 
     def _features(self) -> Landmarks:
         return [mark for factor in self.factors for mark in factor._landmarks()]

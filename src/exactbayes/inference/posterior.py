@@ -91,11 +91,7 @@ class Posterior(Result):
     @cached_property
     def dist(self) -> Any:
         """The posterior distribution: joint, where the model has several parameters."""
-        if self.data.groups is not None and self.prior.batch_shape not in (
-            (),
-            (1,),
-            (len(self.data.groups),),
-        ):
+        if self.data.groups is not None and self.prior.batch_shape not in ((), (1,), (len(self.data.groups),)):
             raise UsageError(
                 f"the prior is an array of shape {self.prior.batch_shape}, but there are {len(self)} groups"
             )
@@ -222,12 +218,7 @@ class Posterior(Result):
         return real(self.model.log_constant(self.stats) + self.model.log_kernel(value, self.stats))
 
     def summary(
-        self,
-        level: float = 0.95,
-        *,
-        above: float | None = None,
-        below: float | None = None,
-        hdi: bool = False,
+        self, level: float = 0.95, *, above: float | None = None, below: float | None = None, hdi: bool = False
     ) -> Table:
         """A row for each group, with its mean, sd and interval, and the words that explain them."""
         return summary.estimates(self, level, above, below, hdi)

@@ -15,7 +15,7 @@ from exactbayes.errors import ExactBayesError, UsageError
 from exactbayes.inference.reading import NO_COLUMNS
 from exactbayes.numerics.elementwise import Array, Real, quiet, some
 from exactbayes.output import Field, Table
-from exactbayes.output.fields import count, level_text
+from exactbayes.output.fields import Style, count, level_text
 from exactbayes.statistics import Groups
 
 if TYPE_CHECKING:
@@ -39,22 +39,19 @@ def estimates(post: Posterior, level: float, above: float | None, below: float |
 
 
 def distribution_fields(
-    dist: Distribution,
-    level: float,
-    above: float | None = None,
-    below: float | None = None,
-    hdi: bool = False,
+    dist: Distribution, level: float, above: float | None = None, below: float | None = None, hdi: bool = False
 ) -> list[Field]:
     """The mean, sd and interval, and the probability if one is asked for. All are blank where it is improper."""
     if np.ndim(level):
         raise UsageError(f"level is {level!r}, but a table has just one, such as 0.95")
     proper = some(dist.proper)
     lower, upper = (dist.hdi if hdi else dist.interval)(level) if proper else (math.nan, math.nan)
+    ends: Style = "count" if getattr(dist, "is_whole", False) else "estimate"
     fields = [
         Field("mean", dist.mean() if proper else math.nan),
         Field("sd", dist.std() if proper else math.nan),
-        Field("lower", lower, header=f"shortest {level_text(level)} interval" if hdi else ""),
-        Field("upper", upper),
+        Field("lower", lower, ends, f"shortest {level_text(level)} interval" if hdi else ""),
+        Field("upper", upper, ends),
     ]
     if above is None and below is None:
         return fields
@@ -152,7 +149,12 @@ def prior_text(model: Model[Any], worth: float | None) -> str:
     if model.default_prior_name and model.prior == model.default_prior():
         name = model.default_prior_name
         spelling = f"{spelling} ({name})" if some(model.prior.proper) else f"{name} (improper)"
-    return spelling if worth is None else f"{spelling}, worth {count(float(f'{worth:.5g}'))} {model.worth_unit}"
+    return spelling if worth is None else f"{spelling}, worth {worth_text(model, worth)}"
+
+
+def worth_text(model: Model[Any], worth: float) -> str:
+    amount, (unit, *rest) = count(float(f"{worth:.5g}")), model.worth_unit.split()
+    return " ".join([amount, unit.removesuffix("s") if amount == "1" else unit, *rest])
 
 
 def _worth(model: Model[Any]) -> float | None:

@@ -26,11 +26,7 @@ class BinomialModel(ChanceModel):
 
     def terms(self, xp: Math, successes: Column, trials: Column) -> Terms:
         failures = trials - successes
-        return {
-            "successes": Sum(successes),
-            "failures": Sum(failures),
-            "fit": CountFit((successes, failures)),
-        }
+        return {"successes": Sum(successes), "failures": Sum(failures), "fit": CountFit((successes, failures))}
 
     def log_constant(self, stats: Stats) -> Real:
         return stats.fit.log_peak

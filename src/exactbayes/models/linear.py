@@ -44,10 +44,7 @@ class LinearModel(ColumnsModel):
     """
 
     name = "linear"
-    inputs = (
-        Input("y", REAL, "The response."),
-        Input("x", REAL, "The predictors.", many=True, levels="columns"),
-    )
+    inputs = (Input("y", REAL, "The response."), Input("x", REAL, "The predictors.", many=True, levels="columns"))
     conditions = (Input("x", REAL, "The new predictors: a row, or several.", many=True, levels="columns"),)
     constants = (Constant("intercept", "Whether to fit an intercept.  [default: yes]", "switch"), COLUMNS)
     family = RegressionPrior

@@ -8,10 +8,7 @@ from typing import Any
 
 import numpy as np
 
-from exactbayes.distributions import (
-    Law,
-    MultivariateNormal,
-)
+from exactbayes.distributions import Law, MultivariateNormal
 from exactbayes.distributions.batch import finite
 from exactbayes.distributions.factored import Factored, factored
 from exactbayes.distributions.joint import padded, shaped

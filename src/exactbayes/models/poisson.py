@@ -5,18 +5,7 @@ from __future__ import annotations
 from exactbayes.distributions import Gamma, NegativeBinomial, Poisson
 from exactbayes.models.families import RateModel
 from exactbayes.numerics.elementwise import Real
-from exactbayes.statistics import (
-    COUNT,
-    NON_NEGATIVE,
-    POSITIVE,
-    Column,
-    CountFit,
-    Input,
-    Math,
-    Stats,
-    Sum,
-    Terms,
-)
+from exactbayes.statistics import COUNT, NON_NEGATIVE, POSITIVE, Column, CountFit, Input, Math, Stats, Sum, Terms
 
 
 class PoissonModel(RateModel):

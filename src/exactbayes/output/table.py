@@ -80,8 +80,7 @@ class Table:
 
     def _frame_columns(self) -> dict[str, Any]:
         return {
-            name: x.tolist() if x.dtype == object else np.ascontiguousarray(x)
-            for name, x in self.columns().items()
+            name: x.tolist() if x.dtype == object else np.ascontiguousarray(x) for name, x in self.columns().items()
         }
 
     def cells(self, most: int = SHOWN) -> list[tuple[str, bool, list[str]]]:
@@ -89,20 +88,15 @@ class Table:
         cut = len(self) > most
         shown = self.take(np.r_[: most - most // 4, -(most // 4) : 0]) if cut else self
         values = {name: column.tolist() for name, column in shown.values().items()}
-        formats = (
-            estimate_formats(values["lower"], values["upper"]) if "lower" in values else [".6g"] * len(shown)
-        )
+        formats = estimate_formats(values["lower"], values["upper"]) if "lower" in values else [".6g"] * len(shown)
         labels = () if shown.groups is None else zip(shown.groups.names, shown.groups.columns, strict=True)
-        columns = [
-            (printable(name), True, [cell(x, "text", "") for x in column.tolist()]) for name, column in labels
-        ]
+        columns = [(printable(name), True, [cell(x, "text", "") for x in column.tolist()]) for name, column in labels]
         for name, _, style, header, _ in (field for field in self.fields if field.shown):
             texts = [cell(value, style, spec) for value, spec in zip(values[name], formats, strict=True)]
             if name == "upper" or name.endswith("_upper"):
                 header, _, lowers = columns.pop()
                 texts = [
-                    low if low == high == "-" else f"[{low}, {high}]"
-                    for low, high in zip(lowers, texts, strict=True)
+                    low if low == high == "-" else f"[{low}, {high}]" for low, high in zip(lowers, texts, strict=True)
                 ]
             elif name == "lower" or name.endswith("_lower"):
                 header = header or f"{name[:-5].replace('_', ' ')}{level_text(self.about['level'])} interval"
@@ -120,8 +114,7 @@ class Table:
         heading = [f"{key:<{width}}  {printable(text)}" for key, text in self.heading]
         words = [self.conclusion] * bool(self.conclusion) + [f"Note: {note}" for note in self.notes]
         paragraphs = [
-            textwrap.fill(printable(text), WRAP, break_long_words=False, break_on_hyphens=False)
-            for text in words
+            textwrap.fill(printable(text), WRAP, break_long_words=False, break_on_hyphens=False) for text in words
         ]
         return "\n\n".join(filter(None, ["\n".join(heading), "\n".join(body), *paragraphs]))
 

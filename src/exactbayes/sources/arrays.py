@@ -53,7 +53,7 @@ class Arrays:
         defer = length <= FEW or (length <= FEW_EACH * size and _is_costly(request, columns))
         work = partial(_reduce_block, request, columns, codes, size, defer)
         width = sum(len(_split(value)) for value in columns.values() if type(value) is not float)
-        parts = in_blocks(work, length, length if defer else max(BLOCK // max(width, 1), FEW_EACH * FEW, 4 * size))
+        parts = in_blocks(work, length, length if defer else max(BLOCK // max(width, 1), FEW_EACH * FEW, 16 * size))
         stats = parts[0][0] if len(parts) == 1 else Stats.combine([stats for stats, _ in parts])
         used = sum(used for _, used in parts)
         return Reduction(stats, groups, used, length - used)

@@ -3,15 +3,7 @@
 from exactbayes.statistics.chain import Chain, Transitions
 from exactbayes.statistics.count_fit import CountFit, Fit
 from exactbayes.statistics.grouping import APART, Coded, Grouping, Whole
-from exactbayes.statistics.inputs import (
-    COUNT,
-    NON_NEGATIVE,
-    OUTCOME,
-    POSITIVE,
-    REAL,
-    Input,
-    Support,
-)
+from exactbayes.statistics.inputs import COUNT, NON_NEGATIVE, OUTCOME, POSITIVE, REAL, Input, Support
 from exactbayes.statistics.labels import Factorized, Groups, factorize
 from exactbayes.statistics.moments import Moments, Spread
 from exactbayes.statistics.scatter import Comoments, Scatter

@@ -2,11 +2,13 @@
 
 from __future__ import annotations
 
+import math
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import partial, reduce
 from typing import NamedTuple
 
+from exactbayes.errors import AccuracyError
 from exactbayes.numerics.elementwise import Real, share, some, where
 from exactbayes.statistics.grouping import APART, Grouping
 from exactbayes.statistics.terms import Column, Term
@@ -61,6 +63,8 @@ class Spread(NamedTuple):
         offset = share(excess := by.sum(first), weight)  # only the pivot's rounding, so nothing below cancels
         between = by.sum(second) - excess * offset
         squares = by.sum(self.squares) + where(between > 0, between, 0.0)
+        if some((squares == math.inf) | ((squares > 0) & (squares < 1e-300))):
+            raise AccuracyError("the values' squares are beyond the range of a float; give them in other units")
         cubes = by.sum(self.cubes) + by.sum(gap, _added(second, 3 * self.squares))
         return Spread(weight, pivot, offset, squares, cubes - offset * (3 * squares + excess * offset))
 

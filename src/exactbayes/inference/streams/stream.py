@@ -20,7 +20,7 @@ from exactbayes.inference.streams.batch import Batch
 from exactbayes.inference.streams.clock import Clock
 from exactbayes.sources import Origin, Reduction
 from exactbayes.sources.origins import require_distinct, united
-from exactbayes.statistics import Groups, Input, Stats
+from exactbayes.statistics import Groups, Stats
 from exactbayes.statistics.labels import MISSING, UnknownGroupError, choices, factorize, label_text
 from exactbayes.statistics.stats import map_leaves
 
@@ -133,8 +133,8 @@ class Stream:
     def posterior(self) -> Posterior:
         """What is believed now, with a group for each arm. Later observations leave it as it is."""
         with self._lock:
-            if unknown := _unknown(self.model):
-                raise UsageError(f"the stream has seen no data, and so no {unknown.levels}; give {unknown.levels}=")
+            if unknown := self.model.unlabelled:
+                raise UsageError(f"the stream has seen no data, and so no {unknown}; give {unknown}=")
             self._fade(self._arms)
             stats = [arm.stats() for arm in self._arms]
             model, groups, together = self.model, None, stats[0] if stats else None
@@ -229,9 +229,9 @@ class Stream:
             if label in self._by_label or label_text(label) in self._by_label:
                 raise UsageError(f"there is already an arm {label!r}")
         arm = Arm(label, model)
-        if not _unknown(model):
+        if not model.unlabelled:
             arm.start()
-        self._can_choose = self._has_arms and not (model.components or _unknown(model))
+        self._can_choose = self._has_arms and not (model.components or model.unlabelled)
         self._arms.append(arm)
         self._by_label |= {label: arm, label_text(label): arm} if self._has_arms else {None: arm}
 
@@ -250,17 +250,12 @@ class Stream:
 def _require_suitable(model: Model[Any], arms: Any, fades: bool) -> None:
     if arms is not None and (isinstance(arms, (str, set, frozenset)) or not isinstance(arms, Iterable)):
         raise UsageError(f"arms is {arms!r}, but it must be a list of labels, such as ['A', 'B']")
-    if (unknown := _unknown(model)) and unknown.categorical:
-        raise UsageError(f"a stream cannot learn its {unknown.levels} from its first row; give {unknown.levels}=")
+    if (unknown := model.unlabelled) and model.inputs[0].categorical:
+        raise UsageError(f"a stream cannot learn its {unknown} from its first row; give {unknown}=")
     if fades and not model.can_fade:
         raise UsageError(f"the {model.name} model counts whole rows, which cannot fade")
     if fades and not unknown:
         model.update().stats.scaled(0.5)  # raises if the statistics themselves cannot
-
-
-def _unknown(model: Model[Any]) -> Input | None:
-    """The input whose columns or categories the model has yet to learn from data, if any."""
-    return next((x for x in model.inputs if x.levels and getattr(model, x.levels) is None), None)
 
 
 def _parts(label: Any) -> tuple[Any, ...]:

@@ -6,13 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from exactbayes.distributions import (
-    InverseWishart,
-    Law,
-    MultivariateNormal,
-    MultivariateStudentT,
-    NormalInverseWishart,
-)
+from exactbayes.distributions import InverseWishart, Law, MultivariateNormal, MultivariateStudentT, NormalInverseWishart
 from exactbayes.distributions.joint import padded, pair
 from exactbayes.distributions.normal_inverse_wishart import around
 from exactbayes.models.families.columns import ColumnsModel

@@ -2,12 +2,15 @@
 
 from __future__ import annotations
 
+import math
+
 import numpy as np
 
 from exactbayes.distributions import Gamma, Law
 from exactbayes.distributions.gamma import HALF_LINE
+from exactbayes.errors import AccuracyError
 from exactbayes.inference import Model
-from exactbayes.numerics.elementwise import Real, divide, log, sqrt
+from exactbayes.numerics.elementwise import Real, divide, log, some, sqrt
 from exactbayes.numerics.points import Points
 from exactbayes.numerics.special import deviance, log_gamma_evidence
 from exactbayes.statistics import Stats
@@ -36,6 +39,8 @@ class RateModel(Model[Gamma]):
         return divide(stats.events + 0.5, stats.exposure), divide(sqrt(stats.events + 0.5), stats.exposure)
 
     def conjugate_update(self, prior: Gamma, stats: Stats) -> Gamma:
+        if some(stats.exposure == math.inf):
+            raise AccuracyError("the values add up to more than a float can hold; give them in other units")
         return Gamma.unchecked(shape=prior.shape + stats.events, rate=prior.rate + stats.exposure)
 
     def conjugate_evidence(self, prior: Gamma, stats: Stats) -> Real:

@@ -14,15 +14,7 @@ from exactbayes.distributions.expectation import log_expectation, nodes
 from exactbayes.distributions.product import SHALLOW
 from exactbayes.inference.compound import Averaged
 from exactbayes.models.pairs.base import Pair, log_section
-from exactbayes.models.pairs.beta import (
-    MOST_TOTAL,
-    Fit,
-    log_kernel,
-    mean_given,
-    mean_peak,
-    total_peak,
-    with_mean,
-)
+from exactbayes.models.pairs.beta import MOST_TOTAL, Fit, log_kernel, mean_given, mean_peak, total_peak, with_mean
 from exactbayes.numerics.caching import cached_property
 from exactbayes.numerics.elementwise import Array, Real, where
 from exactbayes.numerics.quadrature import NEGLIGIBLE
