@@ -90,7 +90,8 @@ def table_source(model: Model[Any], data: Any, given: Mapping[str, Any]) -> Sour
     observation = model.inputs[0]
     if observation.name not in given:
         text = data[0] if isinstance(data, (list, tuple)) and data else data
-        if isinstance(text, str) and (text is not data or observation.categorical) and not os.path.isfile(text):
+        may_be_value = isinstance(text, str) and (text is not data or observation.categorical)
+        if may_be_value and not os.path.isfile(text):  # noqa: PTH113  # Path raises on text that is too long
             return None
     return open_table(data)
 

@@ -183,7 +183,7 @@ def _fetched(table: duckdb.DuckDBPyRelation, layout: list[dict[str, Any]]) -> li
     for at, column in enumerate(layout, 1):
         values = table.select(f"unnest(#{at}) AS x").fetchnumpy()["x"] if column["shape"] else found[f"c{at}"]
         if isinstance(values, np.ma.MaskedArray):  # DuckDB stores NaN and NaT as NULL
-            values = values.filled(np.array("NaT", values.dtype) if values.dtype.kind == "M" else math.nan)
+            values = values.filled(np.datetime64("NaT", "s") if values.dtype.kind == "M" else math.nan)
         columns.append(np.reshape(values, (rows, *column["shape"])))
     return columns
 

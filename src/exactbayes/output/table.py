@@ -2,10 +2,11 @@
 
 from __future__ import annotations
 
+import dataclasses
 import textwrap
 import unicodedata
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, replace
 from importlib import import_module
 from typing import Any
 
@@ -28,7 +29,7 @@ class Table:
     fields: Sequence[Field]
     groups: Groups | None = None
     heading: Sequence[tuple[str, str]] = ()  # what was computed from what, for people
-    about: Mapping[str, Any] = field(default_factory=dict)  # and for programs; "level" names the intervals
+    about: Mapping[str, Any] = dataclasses.field(default_factory=dict)  # and for programs; "level" names the intervals
     conclusion: str = ""
     notes: Sequence[str] = ()
 

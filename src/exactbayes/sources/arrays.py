@@ -32,7 +32,7 @@ from exactbayes.statistics import (
 from exactbayes.statistics.labels import MISSING, ROW, label_text
 from exactbayes.statistics.stats import one_per_member
 
-BLOCK = 1 << 18  # values reduced at a time: their temporaries stay in the cache
+BLOCK = 1 << 20  # values reduced at a time: few enough for the cache, and enough that threads seldom wait for the GIL
 FEW, FEW_EACH = 1 << 10, 32  # rows, in all or for each group, that are cheaper to keep than to run costly terms on
 
 
