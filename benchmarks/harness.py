@@ -3,7 +3,6 @@
 A benchmark file has a function `races()` that yields `Race`s. `python benchmarks/run.py [WORD ...]` runs them.
 """
 
-import os
 import subprocess
 import sys
 import tempfile
@@ -12,10 +11,11 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
 
-import numpy as np
-
 CACHE = Path(tempfile.gettempdir()) / "exactbayes-benchmarks"
 EXACTBAYES = str(Path(sys.executable).with_name("exactbayes"))
+PEAK = """import resource, subprocess, sys
+subprocess.run(sys.argv[1:], stdout=subprocess.DEVNULL, check=True)
+print(resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss)"""
 
 
 @dataclass
@@ -36,16 +36,14 @@ class Process:
     """A whole process as one side of a race. `parse` turns its output into the numbers to compare."""
 
     def __init__(self, *command, parse=lambda output: 0.0):
-        self.command, self.parse, self.peak_bytes = [str(part) for part in command], parse, 0
+        self.command, self.parse = [str(part) for part in command], parse
 
     def __call__(self):
-        with subprocess.Popen(self.command, stdout=subprocess.PIPE) as child:
-            output = child.stdout.read()
-            _, status, usage = os.wait4(child.pid, 0)
-        if status:
-            raise RuntimeError(f"{self.command} failed")
-        self.peak_bytes = usage.ru_maxrss * 1024
-        return self.parse(output)
+        return self.parse(subprocess.check_output(self.command))
+
+    def peak_bytes(self):
+        """Measured from a small parent, since a child starts with its parent's peak."""
+        return 1024 * int(subprocess.check_output([sys.executable, "-S", "-c", PEAK, *self.command]))
 
 
 def cached_file(name, write):
@@ -60,10 +58,10 @@ def cached_file(name, write):
 
 
 def best_times(*sides, seconds=0.5):
-    """The best time of each side, over rounds in which they take turns."""
-    repeats = [max(1, int(0.02 / _time(side, 1))) for side in sides]
-    best, deadline, rounds = [np.inf] * len(sides), time.perf_counter() + seconds, 0
-    while rounds < 3 or time.perf_counter() < deadline:
+    """The best time of each side, over rounds in which they take turns: three or more, unless they are slow."""
+    start, best = time.perf_counter(), [_time(side, 1) for side in sides]
+    repeats, rounds = [max(1, int(0.02 / first)) for first in best], 1
+    while (spent := time.perf_counter() - start) < seconds or (rounds < 3 and spent < 4):
         best = [min(old, _time(side, count)) for old, side, count in zip(best, sides, repeats, strict=True)]
         rounds += 1
     return best

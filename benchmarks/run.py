@@ -20,7 +20,7 @@ def duration(seconds):
 def peak_memory(side):
     """A process's resident peak, or what a call allocates through Python and NumPy."""
     if isinstance(side, Process):
-        return side.peak_bytes
+        return side.peak_bytes()
     tracemalloc.start()
     side()
     _, peak = tracemalloc.get_traced_memory()

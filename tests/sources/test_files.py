@@ -84,6 +84,20 @@ def test_a_long_file_with_a_title_a_total_and_uneven_lines(saved):
     assert "from line 40,007" in post.notes[1]
 
 
+@pytest.mark.parametrize(("odd", "successes", "skipped"), [("1.0", 1, 0), ("yes", 1, 0), ("NA", 0, 1), (" ", 0, 1)])
+def test_an_odd_outcome_deep_among_digits(saved, odd, successes, skipped):
+    digits = "A,0\nA,1\n" * 30_000
+    post = xb.BernoulliModel().update(saved(f"arm,won\n{digits}A,{odd}\n{digits}"), y="won", by="arm")
+    assert (post["A"].dist, post.skipped) == (xb.Beta(60_001 + successes, 60_001), skipped)
+
+
+@pytest.mark.parametrize("odd", ["2", "0.5", "maybe", "inf"])
+def test_a_bad_outcome_deep_among_digits(saved, odd):
+    digits = "A,0\nA,1\n" * 30_000
+    with pytest.raises(DataError, match=f"'won' is '?{odd}'? on line 60,002"):
+        xb.BernoulliModel().update(saved(f"arm,won\n{digits}A,{odd}\n{digits}"), y="won")
+
+
 def test_labels_that_only_look_like_totals_are_data(saved):
     assert fit(saved(CLEAN + "All,1,2\n")).groups == ["A", "All", "B"]
     path = saved("arm,won,n\nTotal,1,2\nShell,1,2\nTotal,1,2\n")

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import gc
 import os
 import sys
 from importlib import import_module
@@ -61,3 +62,11 @@ def main() -> None:
 
     The exit status is 0 on success, 1 for bad data and 2 for bad usage.
     """
+
+
+def run() -> None:
+    """The console script."""
+    try:
+        main(prog_name="exactbayes")
+    finally:
+        gc.freeze()  # collecting on the way out would add a tenth to a short run

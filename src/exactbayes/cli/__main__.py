@@ -1,3 +1,3 @@
-from exactbayes.cli import main
+from exactbayes.cli import run
 
-main(prog_name="exactbayes")
+run()

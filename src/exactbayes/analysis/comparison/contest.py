@@ -17,7 +17,7 @@ from exactbayes.distributions.expectation import likely_counts
 from exactbayes.distributions.mixture import log_density_parts
 from exactbayes.distributions.product import landmark_arrays
 from exactbayes.errors import AccuracyError
-from exactbayes.numerics.elementwise import Array, Real, every
+from exactbayes.numerics.elementwise import Array, Real, every, some
 from exactbayes.numerics.parallel import in_blocks
 from exactbayes.numerics.points import Points, Range
 from exactbayes.numerics.quadrature import Grid, integrate
@@ -40,14 +40,16 @@ def _block(arms: Lineup, sign: float) -> Array:
     if any(isinstance(end, np.ndarray) for support in supports for end in support):
         if arms.width > 1:
             return np.concatenate([_block(arms[at : at + 1], sign) for at in range(arms.width)], axis=-1)
-    elif supports.count(supports[0]) == len(supports) and (bells := arms.bell_grid(supports[0])):
+    elif supports.count(supports[0]) == len(supports) and (bells := arms.bell_grid(supports[0], for_most=True)):
         grid, resolved = bells
         sums = _sums(grid, grid.values, _wins(grid.values, grid.cdf() if sign > 0 else grid.sf()), origin)
         totals = np.add.reduce(sums, axis=1)
         resolved &= (np.abs(totals[0] - 1) < 1e-12) & np.isfinite(totals[2])
-        if not every(resolved):
-            sums[..., ~resolved] = _by_parts(arms[~resolved], sign, origin[~resolved], has_means[~resolved])
-        return _answers(sums, sign, means, has_means)
+        if some(resolved):
+            answers = _answers(sums, sign, means, has_means)
+            if not every(resolved):  # they get a grid that suits them
+                answers[..., ~resolved] = _block(arms[~resolved], sign)
+            return answers
     return _answers(_by_parts(arms, sign, origin, has_means), sign, means, has_means)
 
 

@@ -61,10 +61,11 @@ class Lineup:
                 marks += list(zip(centres, widths, strict=True))
         return marks
 
-    def bell_grid(self, within: Range) -> tuple[Grid, Array] | None:
+    def bell_grid(self, within: Range, for_most: bool = False) -> tuple[Grid, Array] | None:
         """One even grid for each experiment, and the experiments that it resolves.
 
         Arms with one peak and like widths, which is most of them, need nothing more: some fifty nodes, shared.
+        With `for_most`, the few experiments that need far more nodes than the rest are left unresolved.
         """
         if not all(stack.has_one_peak for stack in self.stacks):
             return None
@@ -88,6 +89,8 @@ class Lineup:
         needed = (high - low) * np.maximum.reduce(fineness) * (sharpness / 0.41)
         if not (most := np.fmax.reduce(needed * (needed <= _SIZES[-1]))) > 0:
             return None
+        if for_most and self.width > 100:
+            most = np.fmin(np.partition(needed, self.width * 2 // 3)[self.width * 2 // 3], most)
         rule = even(_SIZES[bisect_left(_SIZES, most)])
         u = low + (high - low) * rule.nodes[:, None, None, None]
         at = Points(within, anchor, _BEND * np.sinh(u) if is_long else u)

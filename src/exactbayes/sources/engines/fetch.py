@@ -83,7 +83,7 @@ def _unmasked(values: Array) -> Array:
     is_long = values.dtype.kind in "iu" and np.ma.is_masked(values) and (abs(values) >= 2**53).any()
     if is_long or (values.dtype.kind == "b" and np.ma.is_masked(values)):
         return as_array(values.astype(object))
-    return np.ma.filled(values, np.datetime64("NaT")) if values.dtype.kind == "M" else as_array(values)
+    return np.ma.filled(values, np.datetime64("NaT", "s")) if values.dtype.kind == "M" else as_array(values)
 
 
 def _in_unit(values: Array, dtype: Any) -> Array:

@@ -24,7 +24,7 @@ REPEATS = 3  # how often a sample's rows must occur, on average, for a tally to 
 def tally(selection: Selection) -> Reduction | None:
     """None where the rows repeat too little, so that memory would grow with them."""
     keys, frame = selection.keys(), selection.frame.lazy()
-    is_bounded = all(map(selection.is_worded, selection.varying))  # by the groups times a few words
+    is_bounded = all(x.support is OUTCOME or selection.is_worded(x) for x in selection.varying)  # a few a group
     is_discrete = all(wanted.support.whole or selection.is_worded(wanted) for wanted in selection.varying)
     if not keys or not (is_bounded or (is_discrete and repeats(frame, keys))):
         return None
