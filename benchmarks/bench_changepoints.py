@@ -44,7 +44,7 @@ def races():
     def race(work, models, series, way=ours, **more):
         return Race(work, PEER, partial(way, models[0], series), partial(peer, models[1], series), rtol=None, **more)
 
-    yield race("50,000 Normal points, segments of 250", normal, steps, target=3)
+    yield race("50,000 Normal points, segments of 250", normal, steps, target=20)
     yield race("10,000 of them, online in one batch", normal, steps[:FEWER], online)
     yield race("10,000 Normal points, no change", normal, noise[:FEWER], ten_times=partial(ours, normal[0], noise))
     yield race("10,000 Poisson counts", poisson, rng.poisson(levels(partial(rng.gamma, 2, 5), FEWER)))
