@@ -64,7 +64,7 @@ class Spread(NamedTuple):
         between = by.sum(second) - excess * offset
         squares = by.sum(self.squares) + where(between > 0, between, 0.0)
         if some((squares == math.inf) | ((squares > 0) & (squares < 1e-300))):
-            raise AccuracyError("the values' squares are beyond the range of a float; give them in other units")
+            raise AccuracyError("the values are too large or too small to square in a float; give them in other units")
         cubes = by.sum(self.cubes) + by.sum(gap, _added(second, 3 * self.squares))
         return Spread(weight, pivot, offset, squares, cubes - offset * (3 * squares + excess * offset))
 
