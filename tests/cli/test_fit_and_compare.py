@@ -48,13 +48,13 @@ def test_json_is_strict_and_at_full_precision():
 
 
 def test_labels_stay_text(tmp_path):
-    labels = ["=SUM(A1)", "\x1b[31mred", 'a,"b"', "[bold]100%", "-5"]
+    labels = ["=SUM(A1)", "\x1b[31mred", 'a,"b"', "[bold]100%", "-5", "a\u200cb"]
     with (path := tmp_path / "labels.csv").open("w", newline="") as file:
         csv.writer(file).writerows([("g", "y"), *((label, 1) for label in labels)])
     line = "fit bernoulli --y y --by g --format"
     assert {row["group"]["g"] for row in strict_json(run(line, "json", path))["table"]} == set(labels)
     cells = {row["g"] for row in csv.DictReader(io.StringIO(run(line, "csv", path).stdout))}
-    assert cells == {"'=SUM(A1)", "\\x1b[31mred", 'a,"b"', "[bold]100%", "-5"}
+    assert cells == {"'=SUM(A1)", "\\x1b[31mred", 'a,"b"', "[bold]100%", "-5", "a\u200cb"}
     assert "\\x1b[31mred" in run(line, "table", path).stdout
 
 
