@@ -313,11 +313,7 @@ class Distribution(Law, Factor):
     def _pair(self, formula: Callable[[Real], Any], mass: Real) -> tuple[Real, Real]:
         proper = self._require_proper()
         lower, upper = formula(mass)
-        return (
-            (real(lower), real(upper))
-            if proper is True or every(proper)
-            else (self._masked(lower), self._masked(upper))
-        )
+        return (real(lower), real(upper)) if every(proper) else (self._masked(lower), self._masked(upper))
 
     def _inside(self, formula: Callable[[Array], Real], x: Array) -> Real:
         lower, upper = self.support
@@ -359,3 +355,13 @@ class Distribution(Law, Factor):
         members = self._rearranged(shape, lambda array, own: array[region])
         patched[region] = formula(members, np.broadcast_to(x, shape)[region])
         return patched
+
+
+class Anchored(Distribution):
+    """A family that writes `_log_change`, its log density relative to an anchor, in which nothing large cancels."""
+
+    def _log_density(self, at: Points) -> tuple[Real, Real]:
+        return self._logpdf(at.anchor), self._log_change(at)
+
+    def _log_change(self, at: Points) -> Real:
+        raise NotImplementedError

@@ -10,7 +10,7 @@ import numpy as np
 from scipy import special
 
 from exactbayes.distributions import searches
-from exactbayes.distributions.base import Distribution
+from exactbayes.distributions.base import Anchored, Distribution
 from exactbayes.distributions.batch import checked, fraction, ordered, positive
 from exactbayes.errors import UsageError
 from exactbayes.numerics import surface
@@ -23,7 +23,7 @@ from exactbayes.numerics.tails import beta_tails, log_beta_height, log_far_beta_
 UNIT = Range(0.0, 1.0)
 
 
-class Beta(Distribution):
+class Beta(Anchored):
     """A belief about a proportion that is worth `a` successes and `b` failures.
 
     >>> Beta(8, 4).sf(0.5)
@@ -81,9 +81,6 @@ class Beta(Distribution):
     def _logpdf(self, x: Array) -> Real:
         heights = log_beta_height(self.a, self.b, x, 1 - x) - np.log(x * (1 - x))
         return patch(heights, (x == 0) | (x == 1), _log_density_at_an_end, self.a, self.b, x)
-
-    def _log_density(self, at: Points) -> tuple[Real, Real]:
-        return self._logpdf(at.anchor), self._log_change(at)
 
     def _log_change(self, at: Points) -> Real:
         return (self.a - 1) * at.log_ratio(0.0) + (self.b - 1) * at.log_ratio(1.0)

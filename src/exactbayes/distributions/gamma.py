@@ -9,7 +9,7 @@ import numpy as np
 from scipy import special
 
 from exactbayes.distributions import searches
-from exactbayes.distributions.base import Distribution
+from exactbayes.distributions.base import Anchored, Distribution
 from exactbayes.distributions.batch import fraction, ordered, positive
 from exactbayes.errors import UsageError
 from exactbayes.numerics import surface
@@ -22,7 +22,7 @@ from exactbayes.numerics.tails import gamma_tails, log_far_gamma_tail, log_gamma
 HALF_LINE = Range(lower=0.0)
 
 
-class Gamma(Distribution):
+class Gamma(Anchored):
     """A belief about a rate that is worth `shape` events in an exposure of `rate`.
 
     >>> Gamma(3, rate=10).mean()
@@ -74,9 +74,6 @@ class Gamma(Distribution):
     def _log_kernel(self, x: Array) -> Real:
         """What stands for the log density where there is no area to divide by."""
         return (self.shape - 1) * np.log(x) - self.rate * x
-
-    def _log_density(self, at: Points) -> tuple[Real, Real]:
-        return self._logpdf(at.anchor), self._log_change(at)
 
     def _log_change(self, at: Points) -> Real:
         return (self.shape - 1) * at.log_ratio(0.0) - self.rate * at.step

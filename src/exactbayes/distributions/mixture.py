@@ -131,11 +131,10 @@ class Mixture(Distribution):
         return self._average(lambda component: component._var() + np.square(component._mean() - mean))
 
     def _landmarks(self) -> Landmarks:
-        centre = self._average(lambda part: searches.bulk(part)[0])
-        width = np.sqrt(
-            self._average(lambda part: np.hypot(searches.bulk(part)[0] - centre, searches.bulk(part)[1]) ** 2)
-        )
-        marks = [(centre, width), *(mark for component, _ in self._live for mark in component._landmarks())]
+        parts = {id(part): part._landmarks() for part, _ in self._live}  # each may cost a quadrature
+        centre = self._average(lambda part: parts[id(part)][0][0])
+        squares = self._average(lambda part: np.hypot(parts[id(part)][0][0] - centre, parts[id(part)][0][1]) ** 2)
+        marks = [(centre, np.sqrt(squares)), *(mark for part, _ in self._live for mark in parts[id(part)])]
         own = self.support
         ends = (end for c, _ in self._live for end, outer in zip(c.support, own, strict=True) if some(end != outer))
         return [*marks, *((end, math.nan) for end in ends)]

@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 from scipy import special
 
-from exactbayes.distributions.base import Distribution
+from exactbayes.distributions.base import Anchored
 from exactbayes.distributions.batch import finite, fraction, ordered, positive
 from exactbayes.errors import UsageError
 from exactbayes.numerics.elementwise import Array, Real, where
@@ -18,7 +18,7 @@ from exactbayes.numerics.points import Points
 from exactbayes.numerics.special import LOG_TWO_PI
 
 
-class Normal(Distribution):
+class Normal(Anchored):
     """The bell curve with mean `mu` and standard deviation `sigma`."""
 
     parameters = ("mu", "sigma")
@@ -54,9 +54,6 @@ class Normal(Distribution):
     def _logpdf(self, x: Array) -> Real:
         log_scale = where(self.proper, np.log(self.sigma), 0.0)  # a flat prior has a height, though no area
         return -0.5 * (np.square((x - self.mu) / self.sigma) + LOG_TWO_PI) - log_scale
-
-    def _log_density(self, at: Points) -> tuple[Real, Real]:
-        return self._logpdf(at.anchor), self._log_change(at)
 
     def _log_change(self, at: Points) -> Real:
         step = at.step / self.sigma

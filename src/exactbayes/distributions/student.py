@@ -9,7 +9,7 @@ import numpy as np
 from scipy import special
 
 from exactbayes.distributions import searches
-from exactbayes.distributions.base import Distribution, Landmarks
+from exactbayes.distributions.base import Anchored, Landmarks
 from exactbayes.distributions.batch import finite, positive
 from exactbayes.numerics import surface
 from exactbayes.numerics.caching import cached_property
@@ -20,7 +20,7 @@ from exactbayes.numerics.special import LOG_TWO_PI, log_gamma_peak
 from exactbayes.numerics.tails import log_far_beta_tail
 
 
-class StudentT(Distribution):
+class StudentT(Anchored):
     """A bell with heavy tails: the belief about a Normal mean when the variance is unknown too."""
 
     parameters: ClassVar[tuple[str, ...]] = ("df", "loc", "scale")
@@ -46,9 +46,6 @@ class StudentT(Distribution):
         half = self.df / 2
         peaks = log_gamma_peak(half) - log_gamma_peak(half + 0.5) + (half + 0.5) * log1p(divide(0.5, half))
         return peaks - 0.5 - 0.5 * LOG_TWO_PI - log(self.scale)
-
-    def _log_density(self, at: Points) -> tuple[Real, Real]:
-        return self._logpdf(at.anchor), self._log_change(at)
 
     def _log_change(self, at: Points) -> Real:
         start, step = (at.anchor - self.loc) / self.scale, at.step / self.scale

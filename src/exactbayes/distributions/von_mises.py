@@ -14,7 +14,7 @@ import numpy as np
 from numpy.polynomial import chebyshev
 from scipy import special
 
-from exactbayes.distributions.base import Distribution, Landmarks
+from exactbayes.distributions.base import Anchored, Distribution, Landmarks
 from exactbayes.distributions.batch import checked, finite
 from exactbayes.distributions.expectation import Curve
 from exactbayes.distributions.product import Product
@@ -88,7 +88,7 @@ class Circular(Distribution):
         return self._centred._std()
 
 
-class VonMises(Circular):
+class VonMises(Circular, Anchored):
     """A bell around the direction `mu`, with the concentration `kappa`. At 0 it is uniform on the circle."""
 
     parameters = ("mu", "kappa")
@@ -110,9 +110,6 @@ class VonMises(Circular):
 
     def _logpdf(self, x: Array) -> Real:
         return log_peak(self.kappa) - self.kappa * versine(x - self.mu)
-
-    def _log_density(self, at: Points) -> tuple[Real, Real]:
-        return self._logpdf(at.anchor), self._log_change(at)
 
     def _log_change(self, at: Points) -> Real:
         return -2 * self.kappa * sin(at.anchor - self.mu + at.step / 2) * sin(at.step / 2)
