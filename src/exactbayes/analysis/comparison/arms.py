@@ -79,11 +79,11 @@ class Arms:
         rows[self.experiment[own]] = own
         return rows
 
-    def take(self, rows: Array, dist: Distribution | None = None) -> Any:
+    def take(self, rows: Array) -> Any:
         """The distributions of some rows, which must be of one arm where each arm has a distribution of its own."""
+        dist = self.dists[0]
         if len(self.dists) > 1:
             dist, rows = self.dists[self.arm[rows.flat[0]]].flattened(self.shape), self.experiment[rows]
-        dist = self.dists[0] if dist is None else dist
         return dist[rows] if dist.batch_shape else dist
 
     def column(self, value: Callable[[Any], Real]) -> Array:
