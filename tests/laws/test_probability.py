@@ -7,7 +7,7 @@ from laws.drawing import SEEDS, SIZES, on_examples
 from scipy import integrate, special
 
 import exactbayes as xb
-from exactbayes.distributions.von_mises import Circular
+from exactbayes.distributions.families.von_mises import Circular
 
 
 def log_height(dist, value):

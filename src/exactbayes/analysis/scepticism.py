@@ -8,7 +8,8 @@ from typing import Any
 import numpy as np
 
 from exactbayes.analysis.comparison import Comparison
-from exactbayes.distributions.batch import number, spelled
+from exactbayes.distributions.arguments import number
+from exactbayes.distributions.batch import spelled
 from exactbayes.errors import ImproperError, UsageError
 from exactbayes.inference import Posterior
 from exactbayes.inference.summary import subject

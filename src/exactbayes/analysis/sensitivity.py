@@ -15,7 +15,7 @@ from exactbayes.analysis.comparison.summary import standings
 from exactbayes.analysis.pooling import Hierarchy, rank
 from exactbayes.analysis.scepticism import Claim, Leader, Side, overturning_worth
 from exactbayes.distributions import Mixture, as_law
-from exactbayes.distributions.batch import fraction
+from exactbayes.distributions.arguments import fraction
 from exactbayes.errors import ImproperError, UsageError
 from exactbayes.inference import Model, Posterior
 from exactbayes.numerics.caching import cached_property

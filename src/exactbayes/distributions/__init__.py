@@ -1,34 +1,39 @@
-"""Immutable distributions, one file a family."""
+"""Immutable distributions.
+
+`families` and `joint` hold the named ones, a file each. `mixture`, `average`, `product` and `density` make new
+distributions out of others. The rest is the machinery that they all share.
+"""
 
 from exactbayes.distributions.average import Average
-from exactbayes.distributions.base import Distribution, Law
-from exactbayes.distributions.beta import Beta
-from exactbayes.distributions.beta_prime import BetaPrime
+from exactbayes.distributions.base import Law
 from exactbayes.distributions.convert import as_distribution, as_law
-from exactbayes.distributions.counts import BetaBinomial, Binomial, NegativeBinomial, Poisson
 from exactbayes.distributions.density import Density, Truncated
-from exactbayes.distributions.dirichlet import Dirichlet, DirichletRows
-from exactbayes.distributions.draws import BetaNegativeBinomial, Hypergeometric
-from exactbayes.distributions.gamma import Gamma
-from exactbayes.distributions.independent import Independent
-from exactbayes.distributions.inverse_gamma import InverseGamma
-from exactbayes.distributions.inverse_wishart import InverseWishart
-from exactbayes.distributions.joint import Joint
-from exactbayes.distributions.log_normal import LogNormal, LogStudentT
+from exactbayes.distributions.distribution import Distribution
+from exactbayes.distributions.families.beta import Beta
+from exactbayes.distributions.families.beta_prime import BetaPrime
+from exactbayes.distributions.families.counts import BetaBinomial, Binomial, NegativeBinomial, Poisson
+from exactbayes.distributions.families.draws import BetaNegativeBinomial, Hypergeometric
+from exactbayes.distributions.families.gamma import Gamma
+from exactbayes.distributions.families.inverse_gamma import InverseGamma
+from exactbayes.distributions.families.log_normal import LogNormal, LogStudentT
+from exactbayes.distributions.families.normal import Normal, linear_combination
+from exactbayes.distributions.families.pareto import LogLomax, Pareto
+from exactbayes.distributions.families.student import Cauchy, StudentT
+from exactbayes.distributions.families.transformed import Shifted
+from exactbayes.distributions.families.uniform import Uniform
+from exactbayes.distributions.families.von_mises import VonMises, VonMisesSum
+from exactbayes.distributions.families.weibull import Burr, Weibull
+from exactbayes.distributions.joint.base import Joint
+from exactbayes.distributions.joint.dirichlet import Dirichlet, DirichletRows
+from exactbayes.distributions.joint.independent import Independent
+from exactbayes.distributions.joint.inverse_wishart import InverseWishart
+from exactbayes.distributions.joint.multinomial import Categorical, DirichletMultinomial, Multinomial
+from exactbayes.distributions.joint.multivariate_normal import MultivariateNormal
+from exactbayes.distributions.joint.multivariate_student import MultivariateStudentT
+from exactbayes.distributions.joint.normal_inverse_gamma import NormalInverseGamma
+from exactbayes.distributions.joint.normal_inverse_wishart import NormalInverseWishart
+from exactbayes.distributions.joint.regression import GPrior, MultivariateNormalInverseGamma
 from exactbayes.distributions.mixture import Discrete, Mixture
-from exactbayes.distributions.multinomial import Categorical, DirichletMultinomial, Multinomial
-from exactbayes.distributions.multivariate_normal import MultivariateNormal
-from exactbayes.distributions.multivariate_student import MultivariateStudentT
-from exactbayes.distributions.normal import Normal, linear_combination
-from exactbayes.distributions.normal_inverse_gamma import NormalInverseGamma
-from exactbayes.distributions.normal_inverse_wishart import NormalInverseWishart
-from exactbayes.distributions.pareto import LogLomax, Pareto
-from exactbayes.distributions.regression import GPrior, MultivariateNormalInverseGamma
-from exactbayes.distributions.student import Cauchy, StudentT
-from exactbayes.distributions.transformed import Shifted
-from exactbayes.distributions.uniform import Uniform
-from exactbayes.distributions.von_mises import VonMises, VonMisesSum
-from exactbayes.distributions.weibull import Burr, Weibull
 
 __all__ = [
     "Average",

@@ -9,8 +9,9 @@ from typing import Any, ClassVar
 import numpy as np
 from scipy import special
 
-from exactbayes.distributions.base import Distribution, Landmarks
-from exactbayes.distributions.batch import checked
+from exactbayes.distributions.arguments import checked
+from exactbayes.distributions.base import Landmarks
+from exactbayes.distributions.distribution import Distribution
 from exactbayes.errors import UsageError
 from exactbayes.numerics.elementwise import Array, Real, real, some, where
 from exactbayes.numerics.points import Points, Range

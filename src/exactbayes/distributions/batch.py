@@ -2,16 +2,18 @@
 
 from __future__ import annotations
 
-import math
 from collections.abc import Callable, Iterator
-from typing import Any, ClassVar, Self
+from functools import wraps
+from typing import Any, ClassVar, Self, TypeVar, cast
 
 import numpy as np
 
 from exactbayes.errors import UsageError
 from exactbayes.numerics.caching import cached_property
-from exactbayes.numerics.elementwise import Array, Real, every, real
+from exactbayes.numerics.elementwise import Array, Real, real
 from exactbayes.numerics.repeats import repeats
+
+M = TypeVar("M", bound=Callable[..., Any])
 
 
 class Batch:
@@ -112,6 +114,20 @@ class Batch:
                 pending += [(item, own) for item in value]
 
 
+def once_for_repeats(method: M) -> M:
+    """Run a costly method on the different members of an array only."""
+
+    @wraps(method)
+    def shared(self: Batch, *arguments: Any, **keywords: Any) -> Any:
+        if not self.batch_shape or self._repeats is None or any(map(np.ndim, (*arguments, *keywords.values()))):
+            return method(self, *arguments, **keywords)
+        members, index = self._repeats
+        answer = method(members, *arguments, **keywords)
+        return tuple(part.take(index) for part in answer) if isinstance(answer, tuple) else answer.take(index, axis=-1)
+
+    return cast(M, shared)
+
+
 def _before(index: Any, own: int) -> tuple[Any, ...]:
     return (index if isinstance(index, tuple) else (index,)) + (slice(None),) * own
 
@@ -133,57 +149,3 @@ def spelled(value: Any) -> str:
     if isinstance(value, (np.ndarray, tuple, list)):
         return f"[{', '.join(map(spelled, value))}]"
     return repr(value)
-
-
-def checked(name: str, value: Any, rule: str, holds: Callable[[Real], Any]) -> Real:
-    """An argument as a float or a private, read-only array, if it keeps its rule."""
-    if type(value) is float and holds(value) is True:
-        return value
-    try:
-        if isinstance(value, str) or value is None:
-            raise TypeError
-        number = real(value)
-    except (TypeError, ValueError, OverflowError):
-        raise UsageError(f"{name} is {value!r}, but it must be {rule}") from None
-    if not every(good := holds(number)):
-        bad = np.broadcast_to(number, np.shape(good)).ravel()[np.argmin(good)]
-        raise UsageError(f"{name} is {spelled(bad)}, but it must be {rule}")
-    if type(number) is not float:
-        number = number.copy()
-        number.flags.writeable = False
-    return number
-
-
-def positive(name: str, value: Any) -> Real:
-    return checked(name, value, "a finite number above 0", lambda x: (x > 0) & (x < math.inf))
-
-
-def finite(name: str, value: Any) -> Real:
-    return checked(name, value, "a finite number", lambda x: abs(x) < math.inf)
-
-
-def number(name: str, value: Any) -> Real:
-    return checked(name, value, "a number", lambda x: x == x)
-
-
-def whole(name: str, value: Any) -> Real:
-    return checked(name, value, "a whole number of 0 or more", lambda x: (x >= 0) & (np.floor(x) == x) & (x < math.inf))
-
-
-def probability(name: str, value: Any) -> Real:
-    return checked(name, value, "a probability from 0 to 1", lambda x: (x >= 0) & (x <= 1))
-
-
-def fraction(name: str, value: Any) -> Real:
-    return checked(name, value, "above 0 and below 1, such as 0.95", lambda x: (x > 0) & (x < 1))
-
-
-def direction(best: Any) -> float:
-    """1 where higher is better, and -1 where lower is."""
-    if best not in ("max", "min"):
-        raise UsageError(f"best is {best!r}, but it must be 'max' or 'min', for whether higher or lower is better")
-    return 1.0 if best == "max" else -1.0
-
-
-def ordered(lower: Real, upper: Real) -> tuple[Real, Real]:
-    return lower, checked("upper", upper, f"above lower, which is {spelled(lower)}", lambda x: x > lower)

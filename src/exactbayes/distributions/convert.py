@@ -6,19 +6,20 @@ from typing import Any
 
 import numpy as np
 
-from exactbayes.distributions.base import Distribution, Law
-from exactbayes.distributions.beta import Beta
+from exactbayes.distributions.base import Law
 from exactbayes.distributions.density import Density
-from exactbayes.distributions.dirichlet import Dirichlet
-from exactbayes.distributions.gamma import Gamma
-from exactbayes.distributions.inverse_gamma import InverseGamma
-from exactbayes.distributions.inverse_wishart import InverseWishart
-from exactbayes.distributions.multivariate_normal import MultivariateNormal
-from exactbayes.distributions.normal import Normal
-from exactbayes.distributions.pareto import Pareto
+from exactbayes.distributions.distribution import Distribution
+from exactbayes.distributions.families.beta import Beta
+from exactbayes.distributions.families.gamma import Gamma
+from exactbayes.distributions.families.inverse_gamma import InverseGamma
+from exactbayes.distributions.families.normal import Normal
+from exactbayes.distributions.families.pareto import Pareto
+from exactbayes.distributions.families.student import Cauchy, StudentT
+from exactbayes.distributions.families.uniform import Uniform
+from exactbayes.distributions.joint.dirichlet import Dirichlet
+from exactbayes.distributions.joint.inverse_wishart import InverseWishart
+from exactbayes.distributions.joint.multivariate_normal import MultivariateNormal
 from exactbayes.distributions.spelling import parse
-from exactbayes.distributions.student import Cauchy, StudentT
-from exactbayes.distributions.uniform import Uniform
 from exactbayes.errors import UsageError
 
 

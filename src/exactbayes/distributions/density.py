@@ -8,9 +8,11 @@ from typing import Any
 
 import numpy as np
 
-from exactbayes.distributions.base import Distribution, Factor, Landmarks
-from exactbayes.distributions.batch import finite, number, ordered, spelled
-from exactbayes.distributions.normal import Normal
+from exactbayes.distributions.arguments import finite, number, ordered
+from exactbayes.distributions.base import Factor, Landmarks
+from exactbayes.distributions.batch import spelled
+from exactbayes.distributions.distribution import Distribution
+from exactbayes.distributions.families.normal import Normal
 from exactbayes.distributions.product import Product
 from exactbayes.errors import UsageError
 from exactbayes.numerics.caching import cached_property

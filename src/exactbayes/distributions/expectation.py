@@ -8,7 +8,8 @@ from typing import Any
 
 import numpy as np
 
-from exactbayes.distributions.base import Distribution, Factor, Landmarks
+from exactbayes.distributions.base import Factor, Landmarks
+from exactbayes.distributions.distribution import Distribution
 from exactbayes.distributions.mixture import Atom, Mixture
 from exactbayes.distributions.product import Area, Product, landmark_arrays
 from exactbayes.errors import AccuracyError

@@ -10,9 +10,11 @@ from typing import Any, Self
 import numpy as np
 
 from exactbayes.distributions import searches
-from exactbayes.distributions.base import Distribution, Landmarks, Law
-from exactbayes.distributions.batch import checked, finite, spelled
-from exactbayes.distributions.joint import Joint
+from exactbayes.distributions.arguments import checked, finite
+from exactbayes.distributions.base import Landmarks, Law
+from exactbayes.distributions.batch import spelled
+from exactbayes.distributions.distribution import Distribution
+from exactbayes.distributions.joint.base import Joint
 from exactbayes.errors import UsageError
 from exactbayes.numerics.elementwise import Array, Real, every, exp, log, quiet, real, some, where
 from exactbayes.numerics.points import Points, Range
@@ -233,7 +235,7 @@ def _kind(components: Sequence[Law], plain: type[Mixture]) -> type[Mixture]:
     """A mixture of joint distributions is a joint distribution."""
     if all(isinstance(x, Distribution) and not isinstance(x, Joint) for x in components):
         return plain
-    from exactbayes.distributions.joint_mixture import JointMixture
+    from exactbayes.distributions.joint.mixture import JointMixture
 
     return JointMixture
 

@@ -8,7 +8,8 @@ from typing import Any
 
 import numpy as np
 
-from exactbayes.distributions.base import Distribution, Law
+from exactbayes.distributions.base import Law
+from exactbayes.distributions.distribution import Distribution
 from exactbayes.errors import ExactBayesError
 
 MOST_ROWS = 12

@@ -10,7 +10,9 @@ from typing import Any, ClassVar
 import numpy as np
 
 from exactbayes.distributions import searches
-from exactbayes.distributions.base import Distribution, Factor, Landmarks, once_for_repeats
+from exactbayes.distributions.base import Factor, Landmarks
+from exactbayes.distributions.batch import once_for_repeats
+from exactbayes.distributions.distribution import Distribution
 from exactbayes.errors import ImproperError
 from exactbayes.numerics.caching import cached_property
 from exactbayes.numerics.elementwise import Array, Real, quiet, real, where

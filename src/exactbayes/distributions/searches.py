@@ -14,7 +14,7 @@ from exactbayes.numerics.roots import first_whole, solve
 from exactbayes.numerics.special import LOG_TWO_PI
 
 if TYPE_CHECKING:
-    from exactbayes.distributions.base import Distribution
+    from exactbayes.distributions.distribution import Distribution
 
 _SCAN = 64
 _LOPSIDED = 40.0  # the logit of a share that is as good as all

@@ -9,7 +9,8 @@ import warnings
 from typing import Any
 
 from exactbayes import distributions
-from exactbayes.distributions.base import Distribution, Law
+from exactbayes.distributions.base import Law
+from exactbayes.distributions.distribution import Distribution
 from exactbayes.errors import UsageError
 
 LONGEST = 1_000_000

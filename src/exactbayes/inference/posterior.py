@@ -8,8 +8,9 @@ from typing import TYPE_CHECKING, Any, cast
 import numpy as np
 
 from exactbayes.distributions import Distribution, Joint
+from exactbayes.distributions.arguments import checked
 from exactbayes.distributions.base import Seed, Size
-from exactbayes.distributions.batch import checked, spelled
+from exactbayes.distributions.batch import spelled
 from exactbayes.errors import UsageError
 from exactbayes.inference import cautions, reading, routes, summary
 from exactbayes.inference.forecast import forecast

@@ -8,11 +8,10 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from exactbayes.distributions import Beta, Distribution, Law, Mixture, StudentT, Truncated, as_law
-from exactbayes.distributions.batch import fraction, spelled
-from exactbayes.distributions.beta import UNIT
-from exactbayes.distributions.gamma import HALF_LINE
+from exactbayes.distributions.arguments import fraction
+from exactbayes.distributions.batch import spelled
 from exactbayes.errors import UsageError
-from exactbayes.numerics.points import LINE, Range
+from exactbayes.numerics.points import HALF_LINE, LINE, UNIT, Range
 
 if TYPE_CHECKING:
     from exactbayes.inference.model import Model

@@ -8,7 +8,7 @@ from dataclasses import fields
 from functools import cache
 from typing import TYPE_CHECKING, Any
 
-from exactbayes.distributions.batch import checked
+from exactbayes.distributions.arguments import checked
 from exactbayes.errors import UsageError
 from exactbayes.numerics.elementwise import Real
 from exactbayes.sources import ARRAYS, Options, Reduction, Request, Source, open_table

@@ -5,8 +5,6 @@ from __future__ import annotations
 import math
 
 from exactbayes.distributions import Beta, Distribution, Independent
-from exactbayes.distributions.beta import UNIT
-from exactbayes.distributions.gamma import HALF_LINE
 from exactbayes.distributions.product import Product
 from exactbayes.models.families.shape import VAGUE
 from exactbayes.models.pairs.base import Mark, Pair, PairModel
@@ -24,6 +22,7 @@ from exactbayes.models.pairs.beta import (
 )
 from exactbayes.models.pairs.next_fraction import NextFraction
 from exactbayes.numerics.elementwise import Real
+from exactbayes.numerics.points import HALF_LINE, UNIT
 from exactbayes.numerics.special import log_gamma_peak
 from exactbayes.statistics import Column, Input, Math, Stats, Sum, Support, Terms
 from exactbayes.statistics.inputs import SMALLEST

@@ -5,7 +5,7 @@ from __future__ import annotations
 from typing import Any
 
 from exactbayes.distributions import Categorical, Dirichlet, DirichletMultinomial, Multinomial
-from exactbayes.distributions.multinomial import by_category
+from exactbayes.distributions.joint.multinomial import by_category
 from exactbayes.models.families.shares import SharesModel
 from exactbayes.numerics.elementwise import Array, Real
 from exactbayes.numerics.special import log_sequence_peak

@@ -7,7 +7,7 @@ from typing import Any
 from scipy import special
 
 from exactbayes.distributions import BetaPrime, Gamma
-from exactbayes.distributions.batch import positive
+from exactbayes.distributions.arguments import positive
 from exactbayes.errors import UsageError
 from exactbayes.inference import Constant, Model
 from exactbayes.inference.model import single

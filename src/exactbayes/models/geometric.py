@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from exactbayes.distributions import Beta, BetaNegativeBinomial, Shifted
-from exactbayes.distributions.draws import failures_before
+from exactbayes.distributions.families.draws import failures_before
 from exactbayes.models.families import ChanceModel
 from exactbayes.numerics.elementwise import Real
 from exactbayes.numerics.special import log_sequence_peak

@@ -9,8 +9,9 @@ from typing import Any
 import numpy as np
 
 from exactbayes.distributions import Beta, BetaBinomial, Discrete, Hypergeometric, Law, Mixture, Shifted
-from exactbayes.distributions.batch import checked, spelled, whole
-from exactbayes.distributions.counts import Counts
+from exactbayes.distributions.arguments import checked, whole
+from exactbayes.distributions.batch import spelled
+from exactbayes.distributions.families.counts import Counts
 from exactbayes.distributions.mixture import Atom
 from exactbayes.errors import DataError, UsageError
 from exactbayes.inference import Constant, Model, routes

@@ -6,7 +6,7 @@ import math
 from typing import Any
 
 from exactbayes.distributions import BetaPrime, Gamma, InverseGamma
-from exactbayes.distributions.batch import positive
+from exactbayes.distributions.arguments import positive
 from exactbayes.inference import Constant
 from exactbayes.inference.model import single
 from exactbayes.models.families.decay import DecayModel

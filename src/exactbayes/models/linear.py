@@ -17,9 +17,9 @@ from exactbayes.distributions import (
     NormalInverseGamma,
     StudentT,
 )
-from exactbayes.distributions.batch import positive
-from exactbayes.distributions.joint import padded, pair, shaped
-from exactbayes.distributions.regression import DEPENDS_ON_DESIGN, RegressionPrior
+from exactbayes.distributions.arguments import positive
+from exactbayes.distributions.joint.base import padded, pair, shaped
+from exactbayes.distributions.joint.regression import DEPENDS_ON_DESIGN, RegressionPrior
 from exactbayes.errors import UsageError
 from exactbayes.inference import Constant
 from exactbayes.models.families.columns import COLUMNS, ColumnsModel

@@ -8,8 +8,8 @@ from typing import Any
 import numpy as np
 
 from exactbayes.distributions import Categorical, Dirichlet, DirichletRows
-from exactbayes.distributions.dirichlet import shares
-from exactbayes.distributions.multinomial import by_category
+from exactbayes.distributions.joint.dirichlet import shares
+from exactbayes.distributions.joint.multinomial import by_category
 from exactbayes.inference import routes
 from exactbayes.models.families.shares import SharesModel
 from exactbayes.numerics.elementwise import Array, Real, real

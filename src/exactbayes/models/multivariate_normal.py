@@ -9,10 +9,10 @@ from typing import Any
 import numpy as np
 
 from exactbayes.distributions import Law, MultivariateNormal
-from exactbayes.distributions.batch import finite
-from exactbayes.distributions.factored import Factored, factored
-from exactbayes.distributions.joint import padded, shaped
-from exactbayes.distributions.multivariate_normal import inverted
+from exactbayes.distributions.arguments import finite
+from exactbayes.distributions.joint.base import padded, shaped
+from exactbayes.distributions.joint.factored import Factored, factored
+from exactbayes.distributions.joint.multivariate_normal import inverted
 from exactbayes.errors import UsageError
 from exactbayes.inference import Constant
 from exactbayes.models.families.columns import COLUMNS, ColumnsModel

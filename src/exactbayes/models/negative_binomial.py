@@ -5,8 +5,8 @@ from __future__ import annotations
 from typing import Any
 
 from exactbayes.distributions import Beta, BetaNegativeBinomial, Distribution
-from exactbayes.distributions.batch import positive
-from exactbayes.distributions.draws import failures_before
+from exactbayes.distributions.arguments import positive
+from exactbayes.distributions.families.draws import failures_before
 from exactbayes.inference import Constant
 from exactbayes.inference.model import single
 from exactbayes.models.families import ChanceModel

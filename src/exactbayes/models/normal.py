@@ -17,7 +17,7 @@ from exactbayes.distributions import (
     StudentT,
     as_law,
 )
-from exactbayes.distributions.batch import finite, positive
+from exactbayes.distributions.arguments import finite, positive
 from exactbayes.errors import UsageError
 from exactbayes.inference import Constant, Model
 from exactbayes.inference.model import single

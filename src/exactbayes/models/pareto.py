@@ -6,7 +6,8 @@ import math
 from typing import Any
 
 from exactbayes.distributions import Gamma, LogLomax, Pareto
-from exactbayes.distributions.batch import positive, spelled
+from exactbayes.distributions.arguments import positive
+from exactbayes.distributions.batch import spelled
 from exactbayes.inference import Constant
 from exactbayes.inference.model import single
 from exactbayes.models.families.decay import DecayModel

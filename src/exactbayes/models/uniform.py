@@ -7,10 +7,9 @@ import math
 import numpy as np
 
 from exactbayes.distributions import Mixture, Pareto, Uniform
-from exactbayes.distributions.gamma import HALF_LINE
 from exactbayes.inference import Model
 from exactbayes.numerics.elementwise import Real, divide, log, log1p, real, where
-from exactbayes.numerics.points import Points, Range
+from exactbayes.numerics.points import HALF_LINE, Points, Range
 from exactbayes.statistics import NON_NEGATIVE, Column, Input, Largest, Math, Stats, Sum, Terms
 
 

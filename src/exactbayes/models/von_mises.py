@@ -7,8 +7,8 @@ from collections.abc import Mapping
 from typing import Any
 
 from exactbayes.distributions import Distribution, VonMises, VonMisesSum
-from exactbayes.distributions.batch import finite, positive
-from exactbayes.distributions.von_mises import Circular, Wrapped, log_peak, versine
+from exactbayes.distributions.arguments import finite, positive
+from exactbayes.distributions.families.von_mises import Circular, Wrapped, log_peak, versine
 from exactbayes.errors import UsageError
 from exactbayes.inference import Constant, Model
 from exactbayes.inference.model import single

@@ -6,7 +6,7 @@ import math
 from typing import Any
 
 from exactbayes.distributions import Burr, Gamma, InverseGamma, Weibull
-from exactbayes.distributions.batch import positive
+from exactbayes.distributions.arguments import positive
 from exactbayes.errors import AccuracyError
 from exactbayes.inference import Constant, Model
 from exactbayes.inference.model import single

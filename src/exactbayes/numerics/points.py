@@ -64,6 +64,8 @@ class Range(NamedTuple):
 
 
 LINE = Range()
+HALF_LINE = Range(lower=0.0)
+UNIT = Range(0.0, 1.0)
 
 
 class Points:

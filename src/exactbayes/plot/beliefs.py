@@ -13,12 +13,12 @@ from matplotlib import colormaps
 from matplotlib.axes import Axes
 
 from exactbayes.distributions import Distribution, Law, as_law
-from exactbayes.distributions.beta import UNIT
 from exactbayes.distributions.product import Product
 from exactbayes.errors import ImproperError, UsageError
 from exactbayes.inference import Model, Posterior
 from exactbayes.inference.likelihood import Likelihood
 from exactbayes.inference.summary import distribution_fields
+from exactbayes.numerics.points import UNIT
 from exactbayes.output import Table
 from exactbayes.output.fields import count, level_text
 from exactbayes.plot import curves, rows

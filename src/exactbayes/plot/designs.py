@@ -12,7 +12,7 @@ from scipy.interpolate import PchipInterpolator
 from exactbayes.analysis.design import Design, Outcomes, Plan, WidthPlan
 from exactbayes.analysis.design.arms import arm_of
 from exactbayes.analysis.design.width import expected_width
-from exactbayes.distributions.batch import direction
+from exactbayes.distributions.arguments import direction
 from exactbayes.numerics.elementwise import Array
 from exactbayes.output.fields import chance, count, level_text
 from exactbayes.plot.canvas import BLUE, FAINT, INK, ORANGE, SMALL, canvas, legend, mark, padded, require, scale

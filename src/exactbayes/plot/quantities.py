@@ -8,11 +8,10 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from exactbayes.distributions import Distribution, Law
-from exactbayes.distributions.beta import UNIT
 from exactbayes.errors import UsageError
 from exactbayes.inference import Model, Posterior
 from exactbayes.inference.summary import observed_column, subject
-from exactbayes.numerics.points import LINE, Range
+from exactbayes.numerics.points import LINE, UNIT, Range
 
 
 class Quantity(NamedTuple):

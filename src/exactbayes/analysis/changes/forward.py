@@ -12,7 +12,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from exactbayes.analysis.changes.segments import Block, extended, impossible, log_evidence, taken
-from exactbayes.distributions.batch import checked
+from exactbayes.distributions.arguments import checked
 from exactbayes.inference import Model
 from exactbayes.numerics.elementwise import Array, quiet
 from exactbayes.statistics import Stats

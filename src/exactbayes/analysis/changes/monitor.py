@@ -9,7 +9,7 @@ from exactbayes.analysis.changes.forward import BEGINNING, MAX_STARTS, Rules, St
 from exactbayes.analysis.changes.many import forward, stretches
 from exactbayes.analysis.changes.segments import stacked, taken
 from exactbayes.analysis.changes.series import read_series, require_suitable, with_proper_prior
-from exactbayes.distributions.batch import whole
+from exactbayes.distributions.arguments import whole
 from exactbayes.errors import ImproperError
 from exactbayes.inference import Model, Posterior
 from exactbayes.numerics.elementwise import every

@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 
 from exactbayes.analysis.changes.series import Series, gathered
-from exactbayes.distributions.batch import fraction
+from exactbayes.distributions.arguments import fraction
 from exactbayes.inference import Model, Posterior
 from exactbayes.inference.summary import explained
 from exactbayes.numerics.caching import cached_property

@@ -10,7 +10,7 @@ from scipy import special
 
 from exactbayes.analysis.comparison.arms import Arms
 from exactbayes.distributions import Binomial
-from exactbayes.distributions.batch import positive
+from exactbayes.distributions.arguments import positive
 from exactbayes.errors import UsageError
 from exactbayes.inference import Posterior
 from exactbayes.numerics.elementwise import Array, quiet

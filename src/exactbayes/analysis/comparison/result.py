@@ -14,8 +14,8 @@ from exactbayes.analysis.comparison.contest import contest
 from exactbayes.analysis.comparison.contrasts import Contrast, Difference, Lift
 from exactbayes.analysis.comparison.lineup import Lineup
 from exactbayes.distributions import Distribution
+from exactbayes.distributions.arguments import checked, direction, finite
 from exactbayes.distributions.average import Average
-from exactbayes.distributions.batch import checked, direction, finite
 from exactbayes.errors import DataError, ImproperError, UsageError
 from exactbayes.inference import Posterior
 from exactbayes.numerics.caching import cached_property

@@ -11,7 +11,7 @@ import numpy as np
 
 from exactbayes.analysis.comparison.contrasts import Contrast, Difference, Lift
 from exactbayes.distributions import Distribution
-from exactbayes.distributions.batch import fraction, positive
+from exactbayes.distributions.arguments import fraction, positive
 from exactbayes.errors import DataError
 from exactbayes.inference.summary import explained
 from exactbayes.numerics.elementwise import Array, quiet

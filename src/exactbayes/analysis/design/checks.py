@@ -9,7 +9,8 @@ import numpy as np
 from exactbayes.analysis.design.arms import Arm
 from exactbayes.analysis.design.rule import Rule
 from exactbayes.distributions import Distribution
-from exactbayes.distributions.batch import checked, spelled
+from exactbayes.distributions.arguments import checked
+from exactbayes.distributions.batch import spelled
 from exactbayes.distributions.mixture import Atom
 from exactbayes.errors import UsageError
 from exactbayes.inference import priors

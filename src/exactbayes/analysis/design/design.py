@@ -14,7 +14,8 @@ from exactbayes.analysis.design.results import Boundaries, Outcomes
 from exactbayes.analysis.design.rule import Rule
 from exactbayes.analysis.design.searches import least_prob
 from exactbayes.analysis.design.study import Study, Truths
-from exactbayes.distributions.batch import checked, direction, finite, fraction, spelled
+from exactbayes.distributions.arguments import checked, direction, finite, fraction
+from exactbayes.distributions.batch import spelled
 from exactbayes.distributions.mixture import Atom
 from exactbayes.errors import UsageError
 from exactbayes.inference import Model

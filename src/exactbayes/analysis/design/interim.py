@@ -11,7 +11,8 @@ from exactbayes.analysis.design.arms import Arm, SettledArm
 from exactbayes.analysis.design.rule import TIE
 from exactbayes.analysis.design.study import Study, Truths
 from exactbayes.distributions import Distribution
-from exactbayes.distributions.batch import checked, finite, spelled
+from exactbayes.distributions.arguments import checked, finite
+from exactbayes.distributions.batch import spelled
 from exactbayes.errors import UsageError
 from exactbayes.inference import Model, Posterior, routes
 from exactbayes.statistics import Stats

@@ -11,7 +11,7 @@ from exactbayes.analysis.design.arms import Arm, arm_of
 from exactbayes.analysis.design.results import Plan, WidthPlan
 from exactbayes.analysis.design.sizing import Sizing
 from exactbayes.analysis.design.width import plan_width
-from exactbayes.distributions.batch import checked, finite
+from exactbayes.distributions.arguments import checked, finite
 from exactbayes.errors import UsageError
 from exactbayes.inference import Model
 

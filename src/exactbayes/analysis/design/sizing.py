@@ -19,7 +19,7 @@ from exactbayes.analysis.design.arms import Arm
 from exactbayes.analysis.design.design import Design
 from exactbayes.analysis.design.results import Plan
 from exactbayes.analysis.design.searches import first_reaching, probit
-from exactbayes.distributions.batch import direction
+from exactbayes.distributions.arguments import direction
 from exactbayes.errors import UsageError
 from exactbayes.inference import Model
 

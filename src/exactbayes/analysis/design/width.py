@@ -14,7 +14,7 @@ from exactbayes.analysis.design.results import WidthPlan
 from exactbayes.analysis.design.searches import first_reaching
 from exactbayes.analysis.design.study import CELLS, true_range
 from exactbayes.distributions import Distribution
-from exactbayes.distributions.batch import fraction, positive
+from exactbayes.distributions.arguments import fraction, positive
 from exactbayes.errors import UsageError
 from exactbayes.inference import Model
 from exactbayes.numerics.elementwise import quiet

@@ -23,12 +23,10 @@ from exactbayes.distributions import (
     Normal,
     NormalInverseGamma,
 )
-from exactbayes.distributions.beta import UNIT
-from exactbayes.distributions.gamma import HALF_LINE
 from exactbayes.errors import DataError, UsageError
 from exactbayes.inference import Posterior
 from exactbayes.numerics.elementwise import Array, Real, divide, quiet
-from exactbayes.numerics.points import LINE, Points
+from exactbayes.numerics.points import HALF_LINE, LINE, UNIT, Points
 
 MOST_CATEGORIES = 100
 

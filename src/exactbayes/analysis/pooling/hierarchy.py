@@ -14,12 +14,11 @@ from exactbayes.analysis.pooling.nodes import Nodes, Quadrature
 from exactbayes.analysis.pooling.population import MeanAndSpread
 from exactbayes.analysis.pooling.rows import Landscape
 from exactbayes.distributions import Average, Distribution
-from exactbayes.distributions.gamma import HALF_LINE
 from exactbayes.errors import DataError, ImproperError, UsageError
 from exactbayes.inference import Posterior, cautions, summary
 from exactbayes.numerics.caching import cached_property
 from exactbayes.numerics.elementwise import Array, quiet
-from exactbayes.numerics.points import Points
+from exactbayes.numerics.points import HALF_LINE, Points
 from exactbayes.output import Field, Table
 from exactbayes.statistics import Groups
 

@@ -12,11 +12,10 @@ from exactbayes.analysis.origin import moved
 from exactbayes.analysis.pooling.hyperprior import FLAT, Hyperprior, Shape
 from exactbayes.analysis.pooling.pool import Pool, distinct, tallied_evidence
 from exactbayes.distributions import Distribution, Law, Normal, Truncated
-from exactbayes.distributions.gamma import HALF_LINE
 from exactbayes.errors import DataError
 from exactbayes.numerics.caching import cached_property
 from exactbayes.numerics.elementwise import Array, Real
-from exactbayes.numerics.points import Points, Range
+from exactbayes.numerics.points import HALF_LINE, Points, Range
 from exactbayes.statistics import Stats, Whole
 
 WEAK_SPREAD = 2.0  # the scale of the weak half-Normal, in the population's unit

@@ -14,7 +14,7 @@ from exactbayes.analysis.pooling.hierarchy import Hierarchy, hierarchical
 from exactbayes.analysis.pooling.population import MeanAndSpread
 from exactbayes.analysis.pooling.ranks import expected_ranks
 from exactbayes.distributions import Distribution
-from exactbayes.distributions.batch import checked, direction, number, positive
+from exactbayes.distributions.arguments import checked, direction, number, positive
 from exactbayes.errors import ImproperError, UsageError
 from exactbayes.inference import Posterior, summary
 from exactbayes.numerics.caching import cached_property

@@ -8,7 +8,7 @@ from typing import Any
 
 import numpy as np
 
-from exactbayes.distributions.batch import positive
+from exactbayes.distributions.arguments import positive
 from exactbayes.errors import DataError, UsageError
 from exactbayes.numerics.elementwise import Real, every, real
 from exactbayes.sources.times import read_times

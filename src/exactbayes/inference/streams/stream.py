@@ -9,8 +9,8 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
+from exactbayes.distributions.arguments import direction
 from exactbayes.distributions.base import Seed
-from exactbayes.distributions.batch import direction
 from exactbayes.errors import DataError, UsageError
 from exactbayes.inference.posterior import Posterior
 from exactbayes.inference.reading import NO_COLUMNS

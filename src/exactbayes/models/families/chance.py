@@ -3,10 +3,9 @@
 from __future__ import annotations
 
 from exactbayes.distributions import Beta, Law, Uniform
-from exactbayes.distributions.beta import UNIT
 from exactbayes.inference import Model
 from exactbayes.numerics.elementwise import Real, sqrt
-from exactbayes.numerics.points import Points
+from exactbayes.numerics.points import UNIT, Points
 from exactbayes.numerics.special import deviance, log_dirichlet_evidence
 from exactbayes.statistics import Stats
 

@@ -7,8 +7,8 @@ from typing import Any
 import numpy as np
 
 from exactbayes.distributions import InverseWishart, Law, MultivariateNormal, MultivariateStudentT, NormalInverseWishart
-from exactbayes.distributions.joint import padded, pair
-from exactbayes.distributions.normal_inverse_wishart import around
+from exactbayes.distributions.joint.base import padded, pair
+from exactbayes.distributions.joint.normal_inverse_wishart import around
 from exactbayes.models.families.columns import ColumnsModel
 from exactbayes.models.families.noise import weak_scales
 from exactbayes.numerics import triangles

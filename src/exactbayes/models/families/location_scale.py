@@ -5,8 +5,8 @@ from __future__ import annotations
 from typing import Any
 
 from exactbayes.distributions import Law, NormalInverseGamma
-from exactbayes.distributions.batch import finite, positive
-from exactbayes.distributions.joint import pair
+from exactbayes.distributions.arguments import finite, positive
+from exactbayes.distributions.joint.base import pair
 from exactbayes.errors import UsageError
 from exactbayes.inference import Model
 from exactbayes.models.families.location import weighted_mean

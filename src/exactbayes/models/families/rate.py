@@ -7,11 +7,10 @@ import math
 import numpy as np
 
 from exactbayes.distributions import Gamma, Law
-from exactbayes.distributions.gamma import HALF_LINE
 from exactbayes.errors import AccuracyError
 from exactbayes.inference import Model
 from exactbayes.numerics.elementwise import Real, divide, log, some, sqrt
-from exactbayes.numerics.points import Points
+from exactbayes.numerics.points import HALF_LINE, Points
 from exactbayes.numerics.special import deviance, log_gamma_evidence
 from exactbayes.statistics import Stats
 

@@ -3,8 +3,8 @@
 from __future__ import annotations
 
 from exactbayes.distributions import Law, LogNormal
-from exactbayes.distributions.gamma import HALF_LINE
 from exactbayes.inference import Model
+from exactbayes.numerics.points import HALF_LINE
 
 VAGUE = LogNormal(0, 4)  # a shape has no units, so its default prior can be proper
 

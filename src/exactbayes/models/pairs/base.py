@@ -12,11 +12,11 @@ from typing import Any
 import numpy as np
 
 from exactbayes.distributions import Distribution, Independent, Law, Mixture
+from exactbayes.distributions.arguments import checked
 from exactbayes.distributions.base import Landmarks
-from exactbayes.distributions.batch import checked
 from exactbayes.distributions.expectation import Curve
-from exactbayes.distributions.independent import Named
-from exactbayes.distributions.joint import pair
+from exactbayes.distributions.joint.base import pair
+from exactbayes.distributions.joint.independent import Named
 from exactbayes.distributions.product import Area, Product
 from exactbayes.errors import AccuracyError, UsageError
 from exactbayes.inference import Model, priors

@@ -8,10 +8,10 @@ import numpy as np
 
 from exactbayes.distributions import BetaPrime, Distribution, Gamma, Independent
 from exactbayes.distributions.base import Landmarks
-from exactbayes.distributions.gamma import HALF_LINE
 from exactbayes.models.families.shape import VAGUE
 from exactbayes.models.pairs.base import Mark, Pair, PairModel
 from exactbayes.numerics.elementwise import Real, divide, log, share, sqrt, where
+from exactbayes.numerics.points import HALF_LINE
 from exactbayes.numerics.shapes import gamma_gap, gamma_peak_change, with_gap
 from exactbayes.numerics.special import log_gamma_peak
 from exactbayes.statistics import Stats

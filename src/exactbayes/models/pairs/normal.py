@@ -9,13 +9,12 @@ import numpy as np
 
 from exactbayes.distributions import Distribution, Independent, InverseGamma, Joint, Law, Normal, StudentT
 from exactbayes.distributions.base import Factor, Landmarks
-from exactbayes.distributions.gamma import HALF_LINE
 from exactbayes.errors import UsageError
 from exactbayes.inference import priors
 from exactbayes.models.families.location_scale import LocationScaleModel, log_normal_kernel
 from exactbayes.models.pairs.base import Marginal, Pair, PairModel
 from exactbayes.numerics.elementwise import Array, Real, divide, log1p, quiet, sqrt, where
-from exactbayes.numerics.points import LINE, Points
+from exactbayes.numerics.points import HALF_LINE, LINE, Points
 from exactbayes.statistics import Spread, Stats
 
 

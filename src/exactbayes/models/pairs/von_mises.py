@@ -7,13 +7,12 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from exactbayes.distributions import Distribution, Independent, Mixture, Uniform, VonMises, VonMisesSum
-from exactbayes.distributions.gamma import HALF_LINE
+from exactbayes.distributions.families.von_mises import Wrapped, log_peak, nearest, turn, versine
 from exactbayes.distributions.product import Product
-from exactbayes.distributions.von_mises import Wrapped, log_peak, nearest, turn, versine
 from exactbayes.models.families.shape import VAGUE
 from exactbayes.models.pairs.base import Mark, Pair, PairModel, log_section
 from exactbayes.numerics.elementwise import Real, divide, real, share, sqrt, where
-from exactbayes.numerics.points import LINE
+from exactbayes.numerics.points import HALF_LINE, LINE
 from exactbayes.numerics.shapes import angle_gap, change, with_gap
 from exactbayes.statistics import Stats
 

@@ -6,12 +6,12 @@ from typing import Any, ClassVar
 
 import numpy as np
 
-from exactbayes.distributions.batch import finite, positive
-from exactbayes.distributions.factored import Factored, factored
-from exactbayes.distributions.inverse_wishart import InverseWishart
-from exactbayes.distributions.joint import Joint, padded, pair
-from exactbayes.distributions.multivariate_normal import MultivariateNormal
-from exactbayes.distributions.multivariate_student import MultivariateStudentT
+from exactbayes.distributions.arguments import finite, positive
+from exactbayes.distributions.joint.base import Joint, padded, pair
+from exactbayes.distributions.joint.factored import Factored, factored
+from exactbayes.distributions.joint.inverse_wishart import InverseWishart
+from exactbayes.distributions.joint.multivariate_normal import MultivariateNormal
+from exactbayes.distributions.joint.multivariate_student import MultivariateStudentT
 from exactbayes.errors import UsageError
 from exactbayes.numerics.elementwise import Array, Real, divide, quiet, sqrt
 

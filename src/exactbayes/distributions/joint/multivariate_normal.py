@@ -6,10 +6,10 @@ from typing import Any, ClassVar
 
 import numpy as np
 
-from exactbayes.distributions.batch import finite
-from exactbayes.distributions.factored import Factored, factored
-from exactbayes.distributions.joint import shaped
-from exactbayes.distributions.normal import Normal
+from exactbayes.distributions.arguments import finite
+from exactbayes.distributions.families.normal import Normal
+from exactbayes.distributions.joint.base import shaped
+from exactbayes.distributions.joint.factored import Factored, factored
 from exactbayes.numerics import triangles
 from exactbayes.numerics.elementwise import Array, Real, divide, quiet
 from exactbayes.numerics.special import LOG_TWO_PI

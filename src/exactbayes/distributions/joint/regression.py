@@ -6,13 +6,14 @@ from typing import Any, ClassVar
 
 import numpy as np
 
+from exactbayes.distributions.arguments import finite, positive
 from exactbayes.distributions.base import Law
-from exactbayes.distributions.batch import finite, positive, spelled
-from exactbayes.distributions.factored import Factored
-from exactbayes.distributions.inverse_gamma import InverseGamma
-from exactbayes.distributions.joint import Joint, padded, pair
-from exactbayes.distributions.multivariate_normal import MultivariateNormal
-from exactbayes.distributions.multivariate_student import MultivariateStudentT
+from exactbayes.distributions.batch import spelled
+from exactbayes.distributions.families.inverse_gamma import InverseGamma
+from exactbayes.distributions.joint.base import Joint, padded, pair
+from exactbayes.distributions.joint.factored import Factored
+from exactbayes.distributions.joint.multivariate_normal import MultivariateNormal
+from exactbayes.distributions.joint.multivariate_student import MultivariateStudentT
 from exactbayes.errors import UsageError
 from exactbayes.numerics.elementwise import Array, Real, divide, quiet, share, sqrt
 

@@ -7,11 +7,11 @@ from typing import Any, ClassVar
 
 import numpy as np
 
-from exactbayes.distributions.batch import checked, positive
-from exactbayes.distributions.factored import Factored, factored
-from exactbayes.distributions.inverse_gamma import InverseGamma
-from exactbayes.distributions.joint import Joint, padded, shaped
-from exactbayes.distributions.multivariate_normal import inverted
+from exactbayes.distributions.arguments import checked, positive
+from exactbayes.distributions.families.inverse_gamma import InverseGamma
+from exactbayes.distributions.joint.base import Joint, padded, shaped
+from exactbayes.distributions.joint.factored import Factored, factored
+from exactbayes.distributions.joint.multivariate_normal import inverted
 from exactbayes.errors import UsageError
 from exactbayes.numerics import triangles
 from exactbayes.numerics.elementwise import Array, Real, quiet, where

@@ -10,17 +10,15 @@ import numpy as np
 from scipy import special
 
 from exactbayes.distributions import searches
-from exactbayes.distributions.base import Anchored, Distribution
-from exactbayes.distributions.batch import checked, fraction, ordered, positive
+from exactbayes.distributions.arguments import checked, fraction, ordered, positive
+from exactbayes.distributions.distribution import Anchored, Distribution
 from exactbayes.errors import UsageError
 from exactbayes.numerics import surface
 from exactbayes.numerics.elementwise import Array, Real, divide, patch, real, some, where
 from exactbayes.numerics.parallel import blockwise
-from exactbayes.numerics.points import Points, Range
+from exactbayes.numerics.points import UNIT, Points
 from exactbayes.numerics.roots import solve
 from exactbayes.numerics.tails import beta_tails, log_beta_height, log_far_beta_tail, nudged
-
-UNIT = Range(0.0, 1.0)
 
 
 class Beta(Anchored):

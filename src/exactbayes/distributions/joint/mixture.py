@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from exactbayes.distributions.joint import Joint, padded
+from exactbayes.distributions.joint.base import Joint, padded
 from exactbayes.distributions.mixture import Mixture
 from exactbayes.numerics.elementwise import Real, quiet, real
 

@@ -9,8 +9,9 @@ import numpy as np
 from scipy import special
 
 from exactbayes.distributions import searches
-from exactbayes.distributions.base import Anchored, Landmarks
-from exactbayes.distributions.batch import finite, positive
+from exactbayes.distributions.arguments import finite, positive
+from exactbayes.distributions.base import Landmarks
+from exactbayes.distributions.distribution import Anchored
 from exactbayes.numerics import surface
 from exactbayes.numerics.caching import cached_property
 from exactbayes.numerics.elementwise import Array, Real, divide, every, log, log1p, patch, sqrt, where

@@ -8,10 +8,10 @@ from typing import Any, ClassVar
 
 import numpy as np
 
-from exactbayes.distributions.batch import whole
-from exactbayes.distributions.counts import BetaBinomial, Binomial
-from exactbayes.distributions.dirichlet import Dirichlet, shares
-from exactbayes.distributions.joint import Joint, padded, shaped
+from exactbayes.distributions.arguments import whole
+from exactbayes.distributions.families.counts import BetaBinomial, Binomial
+from exactbayes.distributions.joint.base import Joint, padded, shaped
+from exactbayes.distributions.joint.dirichlet import Dirichlet, shares
 from exactbayes.errors import UsageError
 from exactbayes.numerics.elementwise import Array, Real, quiet
 from exactbayes.numerics.special import log_dirichlet_evidence, log_multinomial_peak, log_poisson, log_poisson_peak

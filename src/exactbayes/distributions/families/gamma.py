@@ -9,17 +9,15 @@ import numpy as np
 from scipy import special
 
 from exactbayes.distributions import searches
-from exactbayes.distributions.base import Anchored, Distribution
-from exactbayes.distributions.batch import fraction, ordered, positive
+from exactbayes.distributions.arguments import fraction, ordered, positive
+from exactbayes.distributions.distribution import Anchored, Distribution
 from exactbayes.errors import UsageError
 from exactbayes.numerics import surface
 from exactbayes.numerics.elementwise import Array, Real, divide, patch, sqrt, where
 from exactbayes.numerics.parallel import blockwise
-from exactbayes.numerics.points import Points, Range
+from exactbayes.numerics.points import HALF_LINE, Points
 from exactbayes.numerics.roots import solve
 from exactbayes.numerics.tails import gamma_tails, log_far_gamma_tail, log_gamma_height
-
-HALF_LINE = Range(lower=0.0)
 
 
 class Gamma(Anchored):

@@ -6,14 +6,14 @@ from typing import Any
 
 import numpy as np
 
-from exactbayes.distributions.base import Distribution
-from exactbayes.distributions.batch import finite, positive
-from exactbayes.distributions.factored import is_symmetric
-from exactbayes.distributions.inverse_gamma import InverseGamma
-from exactbayes.distributions.joint import Joint, pair
-from exactbayes.distributions.normal import Normal
-from exactbayes.distributions.regression import MultivariateNormalInverseGamma
-from exactbayes.distributions.student import StudentT
+from exactbayes.distributions.arguments import finite, positive
+from exactbayes.distributions.distribution import Distribution
+from exactbayes.distributions.families.inverse_gamma import InverseGamma
+from exactbayes.distributions.families.normal import Normal
+from exactbayes.distributions.families.student import StudentT
+from exactbayes.distributions.joint.base import Joint, pair
+from exactbayes.distributions.joint.factored import is_symmetric
+from exactbayes.distributions.joint.regression import MultivariateNormalInverseGamma
 from exactbayes.errors import UsageError
 from exactbayes.numerics.elementwise import Real, divide, quiet, sqrt, where
 

@@ -7,13 +7,12 @@ from typing import Any
 
 import numpy as np
 
-from exactbayes.distributions.batch import finite, positive
-from exactbayes.distributions.gamma import HALF_LINE
-from exactbayes.distributions.normal import Normal
-from exactbayes.distributions.student import StudentT
-from exactbayes.distributions.transformed import Transformed
+from exactbayes.distributions.arguments import finite, positive
+from exactbayes.distributions.families.normal import Normal
+from exactbayes.distributions.families.student import StudentT
+from exactbayes.distributions.families.transformed import Transformed
 from exactbayes.numerics.elementwise import Real, exp, log
-from exactbayes.numerics.points import LINE, Points
+from exactbayes.numerics.points import HALF_LINE, LINE, Points
 
 
 class _Exponentiated(Transformed):

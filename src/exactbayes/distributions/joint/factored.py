@@ -7,8 +7,9 @@ from typing import Any, ClassVar, Self
 
 import numpy as np
 
-from exactbayes.distributions.batch import finite, number, spelled
-from exactbayes.distributions.joint import Joint
+from exactbayes.distributions.arguments import finite, number
+from exactbayes.distributions.batch import spelled
+from exactbayes.distributions.joint.base import Joint
 from exactbayes.errors import UsageError
 from exactbayes.numerics import triangles
 from exactbayes.numerics.caching import cached_property

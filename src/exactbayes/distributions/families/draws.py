@@ -7,14 +7,13 @@ from typing import Any
 
 import numpy as np
 
+from exactbayes.distributions.arguments import checked, positive, whole
 from exactbayes.distributions.base import Landmarks
-from exactbayes.distributions.batch import checked, positive, whole
-from exactbayes.distributions.beta import Beta
-from exactbayes.distributions.counts import BetaBinomial, BetaCounts, Binomial, Counts, NegativeBinomial
 from exactbayes.distributions.expectation import log_expectation
-from exactbayes.distributions.gamma import HALF_LINE
+from exactbayes.distributions.families.beta import Beta
+from exactbayes.distributions.families.counts import BetaBinomial, BetaCounts, Binomial, Counts, NegativeBinomial
 from exactbayes.numerics.elementwise import Array, Real, divide, real, share, where
-from exactbayes.numerics.points import Range
+from exactbayes.numerics.points import HALF_LINE, Range
 from exactbayes.numerics.special import log_dirichlet_evidence, log_multinomial_peak
 
 

@@ -7,8 +7,8 @@ from typing import Any
 
 import numpy as np
 
-from exactbayes.distributions.base import Distribution
-from exactbayes.distributions.batch import finite, ordered
+from exactbayes.distributions.arguments import finite, ordered
+from exactbayes.distributions.distribution import Distribution
 from exactbayes.numerics.elementwise import Array, Real
 from exactbayes.numerics.points import Range
 

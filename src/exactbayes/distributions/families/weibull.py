@@ -8,12 +8,13 @@ from typing import Any
 import numpy as np
 from scipy import special
 
-from exactbayes.distributions.base import Distribution
-from exactbayes.distributions.batch import positive
-from exactbayes.distributions.beta_prime import BetaPrime
-from exactbayes.distributions.gamma import HALF_LINE, Gamma
-from exactbayes.distributions.transformed import Transformed
+from exactbayes.distributions.arguments import positive
+from exactbayes.distributions.distribution import Distribution
+from exactbayes.distributions.families.beta_prime import BetaPrime
+from exactbayes.distributions.families.gamma import Gamma
+from exactbayes.distributions.families.transformed import Transformed
 from exactbayes.numerics.elementwise import Real, divide, where
+from exactbayes.numerics.points import HALF_LINE
 from exactbayes.numerics.special import log_gamma_moment
 
 

@@ -14,8 +14,9 @@ import numpy as np
 from numpy.polynomial import chebyshev
 from scipy import special
 
-from exactbayes.distributions.base import Anchored, Distribution, Landmarks
-from exactbayes.distributions.batch import checked, finite
+from exactbayes.distributions.arguments import checked, finite
+from exactbayes.distributions.base import Landmarks
+from exactbayes.distributions.distribution import Anchored, Distribution
 from exactbayes.distributions.expectation import Curve
 from exactbayes.distributions.product import Product
 from exactbayes.numerics.caching import cached_property

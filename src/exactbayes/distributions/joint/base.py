@@ -7,8 +7,9 @@ from typing import Any, ClassVar
 
 import numpy as np
 
-from exactbayes.distributions.base import Distribution, Law
-from exactbayes.distributions.batch import finite
+from exactbayes.distributions.arguments import finite
+from exactbayes.distributions.base import Law
+from exactbayes.distributions.distribution import Distribution
 from exactbayes.errors import UsageError
 from exactbayes.numerics.caching import cached_property
 from exactbayes.numerics.elementwise import Array, Real, every, exp, real

@@ -5,11 +5,11 @@ from __future__ import annotations
 import math
 from typing import Any
 
-from exactbayes.distributions.base import Distribution
-from exactbayes.distributions.batch import positive
-from exactbayes.distributions.beta_prime import BetaPrime
-from exactbayes.distributions.gamma import Gamma
-from exactbayes.distributions.transformed import Transformed
+from exactbayes.distributions.arguments import positive
+from exactbayes.distributions.distribution import Distribution
+from exactbayes.distributions.families.beta_prime import BetaPrime
+from exactbayes.distributions.families.gamma import Gamma
+from exactbayes.distributions.families.transformed import Transformed
 from exactbayes.numerics.elementwise import Real, divide, exp, log, log1p, sqrt, where
 from exactbayes.numerics.points import Points, Range
 

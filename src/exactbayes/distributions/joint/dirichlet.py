@@ -8,9 +8,9 @@ from typing import Any, ClassVar, Self
 import numpy as np
 from scipy import special
 
-from exactbayes.distributions.batch import positive
-from exactbayes.distributions.beta import Beta
-from exactbayes.distributions.joint import Joint, shaped
+from exactbayes.distributions.arguments import positive
+from exactbayes.distributions.families.beta import Beta
+from exactbayes.distributions.joint.base import Joint, shaped
 from exactbayes.errors import UsageError
 from exactbayes.numerics.elementwise import Array, Real, quiet
 from exactbayes.numerics.special import deviance, log_gamma_peak

@@ -6,10 +6,10 @@ from typing import Any, ClassVar
 
 import numpy as np
 
-from exactbayes.distributions.batch import finite, positive
-from exactbayes.distributions.factored import Factored
-from exactbayes.distributions.joint import padded, shaped
-from exactbayes.distributions.student import StudentT
+from exactbayes.distributions.arguments import finite, positive
+from exactbayes.distributions.families.student import StudentT
+from exactbayes.distributions.joint.base import padded, shaped
+from exactbayes.distributions.joint.factored import Factored
 from exactbayes.numerics import triangles
 from exactbayes.numerics.elementwise import Array, Real, divide, quiet, where
 from exactbayes.numerics.special import LOG_TWO_PI, log_gamma_moment

@@ -8,9 +8,9 @@ from typing import Any
 
 import numpy as np
 
-from exactbayes.distributions.base import Distribution
 from exactbayes.distributions.convert import as_distribution
-from exactbayes.distributions.joint import Joint
+from exactbayes.distributions.distribution import Distribution
+from exactbayes.distributions.joint.base import Joint
 from exactbayes.errors import UsageError
 from exactbayes.numerics.elementwise import Real
 

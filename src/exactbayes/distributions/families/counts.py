@@ -8,13 +8,13 @@ from typing import Any, ClassVar
 import numpy as np
 
 from exactbayes.distributions import searches
-from exactbayes.distributions.base import Distribution
-from exactbayes.distributions.batch import checked, positive, probability, whole
-from exactbayes.distributions.beta import Beta
+from exactbayes.distributions.arguments import checked, positive, probability, whole
+from exactbayes.distributions.distribution import Distribution
 from exactbayes.distributions.expectation import log_expectation
-from exactbayes.distributions.gamma import HALF_LINE, Gamma
+from exactbayes.distributions.families.beta import Beta
+from exactbayes.distributions.families.gamma import Gamma
 from exactbayes.numerics.elementwise import Array, Real, divide, where
-from exactbayes.numerics.points import Range
+from exactbayes.numerics.points import HALF_LINE, Range
 from exactbayes.numerics.special import (
     log_dirichlet_evidence,
     log_gamma_evidence,

@@ -6,9 +6,10 @@ from typing import Any
 
 import numpy as np
 
-from exactbayes.distributions.base import Distribution, Landmarks
-from exactbayes.distributions.batch import whole
-from exactbayes.distributions.counts import Counts
+from exactbayes.distributions.arguments import whole
+from exactbayes.distributions.base import Landmarks
+from exactbayes.distributions.distribution import Distribution
+from exactbayes.distributions.families.counts import Counts
 from exactbayes.errors import UsageError
 from exactbayes.numerics.elementwise import Array, Real
 from exactbayes.numerics.points import Range

@@ -8,11 +8,12 @@ from typing import Any
 import numpy as np
 from scipy import special
 
-from exactbayes.distributions.base import Distribution, Landmarks
-from exactbayes.distributions.batch import positive
-from exactbayes.distributions.beta import Beta
-from exactbayes.distributions.gamma import HALF_LINE
+from exactbayes.distributions.arguments import positive
+from exactbayes.distributions.base import Landmarks
+from exactbayes.distributions.distribution import Distribution
+from exactbayes.distributions.families.beta import Beta
 from exactbayes.numerics.elementwise import Array, Real, divide, sqrt, where
+from exactbayes.numerics.points import HALF_LINE
 from exactbayes.numerics.tails import beta_tails, log_beta_height, log_far_beta_tail
 
 

@@ -7,12 +7,13 @@ from typing import Any
 
 import numpy as np
 
-from exactbayes.distributions.base import Distribution, Landmarks
-from exactbayes.distributions.batch import checked, ordered, positive
-from exactbayes.distributions.gamma import HALF_LINE, Gamma
+from exactbayes.distributions.arguments import checked, ordered, positive
+from exactbayes.distributions.base import Landmarks
+from exactbayes.distributions.distribution import Distribution
+from exactbayes.distributions.families.gamma import Gamma
 from exactbayes.errors import UsageError
 from exactbayes.numerics.elementwise import Array, Real, divide, sqrt, where
-from exactbayes.numerics.points import Points
+from exactbayes.numerics.points import HALF_LINE, Points
 
 
 class InverseGamma(Distribution):

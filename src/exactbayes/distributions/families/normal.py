@@ -10,8 +10,8 @@ from typing import Any
 import numpy as np
 from scipy import special
 
-from exactbayes.distributions.base import Anchored
-from exactbayes.distributions.batch import finite, fraction, ordered, positive
+from exactbayes.distributions.arguments import finite, fraction, ordered, positive
+from exactbayes.distributions.distribution import Anchored
 from exactbayes.errors import UsageError
 from exactbayes.numerics.elementwise import Array, Real, where
 from exactbayes.numerics.points import Points

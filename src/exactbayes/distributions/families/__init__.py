@@ -1,0 +1,1 @@
+"""The families of one number: formulas on `Distribution`, and nothing else."""

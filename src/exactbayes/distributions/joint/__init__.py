@@ -1,0 +1,1 @@
+"""The families of several numbers at once: vectors, matrices and named pairs."""
