@@ -9,25 +9,6 @@
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
-from exactbayes.analysis import (
-    ChangeMonitor,
-    Changepoints,
-    Comparison,
-    Design,
-    EmpiricalBayes,
-    Hierarchy,
-    Plan,
-    Ranking,
-    Sensitivity,
-    changepoints,
-    compare,
-    empirical_bayes,
-    hierarchical,
-    plan,
-    rank,
-    sensitivity,
-    traffic_shares,
-)
 from exactbayes.distributions import (
     Average,
     Beta,
@@ -102,6 +83,24 @@ from exactbayes.models.weibull import WeibullModel
 
 if TYPE_CHECKING:
     from exactbayes import plot as plot
+    from exactbayes.analysis import (
+        ChangeMonitor,
+        Changepoints,
+        Comparison,
+        Design,
+        EmpiricalBayes,
+        Hierarchy,
+        Plan,
+        Ranking,
+        changepoints,
+        compare,
+        empirical_bayes,
+        hierarchical,
+        plan,
+        rank,
+        traffic_shares,
+    )
+    from exactbayes.analysis.sensitivity import Sensitivity, sensitivity
 
 __all__ = [
     "AccuracyError",
@@ -208,6 +207,13 @@ __all__ = [
 def __getattr__(name: str) -> Any:
     if name == "plot":  # Matplotlib is slow to import
         return import_module("exactbayes.plot")
+    if name in __all__:  # the analyses, which most runs do without
+        globals()[name] = found = getattr(import_module("exactbayes.analysis"), name)
+        return found
     if name == "__version__":
         return import_module("importlib.metadata").version("exactbayes")
     raise AttributeError(f"module 'exactbayes' has no attribute {name!r}")
+
+
+def __dir__() -> list[str]:
+    return sorted({*globals(), *__all__})

@@ -122,11 +122,11 @@ def test_being_stopped_is_quiet(tmp_path, stop):
 
 
 def test_importing_loads_nothing_heavy():
-    script = (
-        "import sys, scipy.special; before = set(sys.modules); import exactbayes; print(*sys.modules.keys() - before)"
-    )
+    script = "import sys, exactbayes; print(*sys.modules)"
     loaded = set(subprocess.check_output([sys.executable, "-c", script], text=True).split())
     heavy = {
+        "scipy",
+        "exactbayes.analysis",
         "scipy.stats",
         "scipy.optimize",
         "scipy.linalg",

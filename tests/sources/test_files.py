@@ -91,11 +91,19 @@ def test_an_odd_outcome_deep_among_digits(saved, odd, successes, skipped):
     assert (post["A"].dist, post.skipped) == (xb.Beta(60_001 + successes, 60_001), skipped)
 
 
-@pytest.mark.parametrize("odd", ["2", "0.5", "maybe", "inf"])
+@pytest.mark.parametrize("odd", ["2", "0.5", "maybe", "inf", "-1", "10", "on", "ye"])
 def test_a_bad_outcome_deep_among_digits(saved, odd):
     digits = "A,0\nA,1\n" * 30_000
     with pytest.raises(DataError, match=f"'won' is '?{odd}'? on line 60,002"):
         xb.BernoulliModel().update(saved(f"arm,won\n{digits}A,{odd}\n{digits}"), y="won")
+
+
+def test_outcomes_of_a_long_file_keep_their_spelling_as_labels_and_in_conditions(saved):
+    path = saved("arm,won\n" + "A,no\nA,yes\nB,yes\nB,\n" * 20_000)
+    assert xb.BernoulliModel().update(path, y="won", by="won").groups == ["no", "yes"]
+    assert xb.BernoulliModel().update(path, y="won", where="won = 'yes'").dist == xb.Beta(40_001, 1)
+    post = xb.BernoulliModel().update([path, saved("arm,won\nA,1.0\n", "more.csv")], y="won", by="arm")
+    assert (post["A"].dist, post.skipped) == (xb.Beta(20_002, 20_001), 20_000)
 
 
 def test_labels_that_only_look_like_totals_are_data(saved):
@@ -107,9 +115,9 @@ def test_labels_that_only_look_like_totals_are_data(saved):
 
 
 def test_spellings_of_an_outcome(saved):
-    path = saved("y\n" + "\n".join(["1", "1.0", "TRUE", "true", " yes", "0", "0.0", "FALSE", "No", "", "NA"]))
+    path = saved("y\n" + "\n".join(["1", "1.0", "TRUE", "true", " yes", "Y", "0", "0.0", "FALSE", "No", "f", "", "NA"]))
     post = xb.BernoulliModel().update(path, y="y")
-    assert (post.dist, post.skipped) == (xb.Beta(6, 5), 1)
+    assert (post.dist, post.skipped) == (xb.Beta(7, 6), 1)
 
 
 @pytest.mark.parametrize(

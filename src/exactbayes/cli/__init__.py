@@ -66,6 +66,7 @@ def main() -> None:
 
 def run() -> None:
     """The console script."""
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # SciPy's idle threads would spin on the cores that DuckDB needs
     try:
         main(prog_name="exactbayes")
     finally:

@@ -2,12 +2,10 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
 from typing import Any
 
 import click
 
-from exactbayes.analysis import empirical_bayes, hierarchical, sensitivity
 from exactbayes.cli.answers import deliver, output_flags, question_flags, questions, sensitivity_flag
 from exactbayes.cli.data import Flags, data_arguments, group_flags, table_flags
 from exactbayes.cli.model_verb import model_inputs, model_verb
@@ -15,8 +13,6 @@ from exactbayes.cli.saving import again_flag, answerable, keep, require_free, sa
 from exactbayes.distributions import Mixture
 from exactbayes.errors import UsageError
 from exactbayes.inference import Model, Posterior
-
-LEARNERS: dict[str, Callable[[Posterior], Posterior]] = {"empirical": empirical_bayes, "hierarchical": hierarchical}
 
 
 def data_flags(kind: type[Model[Any]]) -> list[click.Parameter]:
@@ -26,8 +22,11 @@ def data_flags(kind: type[Model[Any]]) -> list[click.Parameter]:
 def fitted(model: Model[Any], flags: Flags) -> Posterior:
     """The posterior that the flags of `data_flags` ask for, with its prior learned if --prior says so."""
     post = unpooled(model, flags)
-    learn = LEARNERS.get(flags["prior"])
-    return post if learn is None else learn(post)
+    if flags["prior"] not in ("empirical", "hierarchical"):
+        return post
+    from exactbayes.analysis import empirical_bayes, hierarchical
+
+    return empirical_bayes(post) if flags["prior"] == "empirical" else hierarchical(post)
 
 
 def unpooled(model: Model[Any], flags: Flags) -> Posterior:
@@ -58,6 +57,8 @@ def answer(post: Posterior, flags: Flags) -> None:
     if isinstance(post.prior, Mixture) and 1 < len(post.prior.components) <= 20:
         extras["hypotheses"] = post.hypotheses()
     if flags.get("sensitivity"):
+        from exactbayes.analysis import sensitivity
+
         asked = {name: flags[name] for name in ("level", "above", "below")}
         extras["sensitivity"] = sensitivity(post, **asked).summary()
     deliver(post, post.summary(**questions(flags)), flags, **extras)

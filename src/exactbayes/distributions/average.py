@@ -7,13 +7,13 @@ from collections.abc import Callable
 from typing import Any, ClassVar
 
 import numpy as np
-from scipy import special
 
 from exactbayes.distributions.arguments import checked
 from exactbayes.distributions.base import Landmarks
 from exactbayes.distributions.distribution import Distribution
 from exactbayes.errors import UsageError
 from exactbayes.numerics.elementwise import Array, Real, real, some, where
+from exactbayes.numerics.on_use import special
 from exactbayes.numerics.points import Points, Range
 
 

@@ -6,9 +6,9 @@ import math
 from typing import TYPE_CHECKING
 
 import numpy as np
-from scipy import special
 
 from exactbayes.numerics.elementwise import Array, Real, where
+from exactbayes.numerics.on_use import special
 from exactbayes.numerics.points import LINE, Points
 from exactbayes.numerics.roots import first_whole, solve
 from exactbayes.numerics.special import LOG_TWO_PI

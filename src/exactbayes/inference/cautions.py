@@ -5,10 +5,10 @@ from __future__ import annotations
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
-from scipy import special
 
 from exactbayes.distributions import Discrete, Distribution
 from exactbayes.numerics.elementwise import Real, every, quiet, some
+from exactbayes.numerics.on_use import special
 from exactbayes.statistics.labels import label_text
 
 if TYPE_CHECKING:

@@ -6,7 +6,6 @@ from collections.abc import Mapping
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
-from scipy import special
 
 from exactbayes.distributions import Average, Law, Mixture
 from exactbayes.distributions.average import beside
@@ -16,6 +15,7 @@ from exactbayes.errors import DataError, ImproperError
 from exactbayes.inference.compound import Compound
 from exactbayes.inference.likelihood import Likelihood
 from exactbayes.numerics.elementwise import Real, every, quiet, some, where
+from exactbayes.numerics.on_use import special
 from exactbayes.numerics.points import Range
 from exactbayes.statistics import Stats
 from exactbayes.statistics.stats import map_leaves

@@ -4,8 +4,6 @@ from __future__ import annotations
 
 from typing import Any
 
-from scipy import special
-
 from exactbayes.distributions import BetaPrime, Gamma
 from exactbayes.distributions.arguments import positive
 from exactbayes.errors import UsageError
@@ -16,6 +14,7 @@ from exactbayes.models.families.shape import ShapeModel
 from exactbayes.models.pairs.base import Mark
 from exactbayes.models.pairs.gamma import GammaPair
 from exactbayes.numerics.elementwise import Real, divide, log, share, sqrt
+from exactbayes.numerics.on_use import special
 from exactbayes.numerics.shapes import gamma_peak_change, inverse_digamma, trigamma
 from exactbayes.numerics.special import deviance, log_gamma_peak
 from exactbayes.statistics import POSITIVE, Column, Input, Math, Stats, Sum, Terms

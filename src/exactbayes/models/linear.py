@@ -6,7 +6,6 @@ from collections.abc import Iterable
 from typing import Any
 
 import numpy as np
-from scipy import special
 
 from exactbayes.distributions import (
     GPrior,
@@ -26,6 +25,7 @@ from exactbayes.models.families.columns import COLUMNS, ColumnsModel
 from exactbayes.models.families.noise import weak_scales
 from exactbayes.numerics import triangles
 from exactbayes.numerics.elementwise import Array, Real, divide, log, log1p, quiet, real, share, sqrt, where
+from exactbayes.numerics.on_use import special
 from exactbayes.numerics.special import LOG_TWO_PI, log_gamma_moment
 from exactbayes.statistics import REAL, Column, Comoments, Input, Math, Stats, Terms
 

@@ -6,10 +6,10 @@ from dataclasses import dataclass
 from functools import cache
 
 import numpy as np
-from scipy import special
 
 from exactbayes.numerics.caching import cached_property
 from exactbayes.numerics.elementwise import Array
+from exactbayes.numerics.on_use import special
 
 
 @dataclass(frozen=True)

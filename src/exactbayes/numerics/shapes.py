@@ -9,9 +9,9 @@ from __future__ import annotations
 from collections.abc import Callable
 
 import numpy as np
-from scipy import special
 
 from exactbayes.numerics.elementwise import Array, Real, log, patch, quiet, real
+from exactbayes.numerics.on_use import special
 from exactbayes.numerics.roots import solve
 from exactbayes.numerics.rules import gauss
 from exactbayes.numerics.special import STIRLING_FROM, STIRLING_SERIES, log_gamma_peak

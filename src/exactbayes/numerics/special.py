@@ -10,10 +10,10 @@ import math
 from collections.abc import Sequence
 
 import numpy as np
-from scipy import special
 
 from exactbayes.numerics.elementwise import Real, divide, log, log1p, patch, quiet, where
 from exactbayes.numerics.lookup import ENTRIES, looked_up
+from exactbayes.numerics.on_use import special
 
 LOG_TWO_PI = math.log(2 * math.pi)
 STIRLING_FROM = 16.0

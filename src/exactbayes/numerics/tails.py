@@ -6,9 +6,9 @@ from collections.abc import Callable
 from functools import cache
 
 import numpy as np
-from scipy import special
 
 from exactbayes.numerics.elementwise import Array, Real, log, patch, where
+from exactbayes.numerics.on_use import special
 from exactbayes.numerics.special import deviance, log_gamma_peak
 
 

@@ -6,7 +6,6 @@ from typing import Any
 
 import numpy as np
 from matplotlib.axes import Axes
-from scipy import special
 from scipy.interpolate import PchipInterpolator
 
 from exactbayes.analysis.design import Design, Outcomes, Plan, WidthPlan
@@ -14,6 +13,7 @@ from exactbayes.analysis.design.arms import arm_of
 from exactbayes.analysis.design.width import expected_width
 from exactbayes.distributions.arguments import direction
 from exactbayes.numerics.elementwise import Array
+from exactbayes.numerics.on_use import special
 from exactbayes.output.fields import chance, count, level_text
 from exactbayes.plot.canvas import BLUE, FAINT, INK, ORANGE, SMALL, canvas, legend, mark, padded, require, scale
 from exactbayes.plot.quantities import parameter

@@ -16,7 +16,8 @@ from exactbayes.statistics import OUTCOME, Factorized, Input, Support, factorize
 from exactbayes.statistics.labels import choices, is_blank, label_text
 
 BLANKS = frozenset({"", "na", "n/a", "null", "nan", "#n/a"})
-OUTCOME_WORDS = {"true": 1.0, "yes": 1.0, "false": 0.0, "no": 0.0, "1,0": 1.0, "0,0": 0.0}
+TRUTH_WORDS = dict.fromkeys(["1", "true", "t", "yes", "y"], 1.0) | dict.fromkeys(["0", "false", "f", "no", "n"], 0.0)
+OUTCOME_WORDS = TRUTH_WORDS | {"1,0": 1.0, "0,0": 0.0}
 
 
 class BadValueError(DataError):

@@ -6,11 +6,11 @@ import math
 from typing import Any
 
 import numpy as np
-from scipy import special
 
 from exactbayes.analysis.changes.segments import impossible, log_evidence, running, taken
 from exactbayes.inference import Model
 from exactbayes.numerics.elementwise import Array, quiet
+from exactbayes.numerics.on_use import special
 from exactbayes.statistics import Stats
 
 

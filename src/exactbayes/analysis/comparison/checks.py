@@ -6,7 +6,6 @@ from collections.abc import Mapping
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
-from scipy import special
 
 from exactbayes.analysis.comparison.arms import Arms
 from exactbayes.distributions import Binomial
@@ -14,6 +13,7 @@ from exactbayes.distributions.arguments import positive
 from exactbayes.errors import UsageError
 from exactbayes.inference import Posterior
 from exactbayes.numerics.elementwise import Array, quiet
+from exactbayes.numerics.on_use import special
 from exactbayes.output.fields import count
 from exactbayes.statistics.labels import label_text
 

@@ -12,10 +12,10 @@ from typing import Any, Self
 
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
-from scipy import special
 
 from exactbayes.numerics.caching import cached_property
 from exactbayes.numerics.elementwise import Array, Real
+from exactbayes.numerics.on_use import special
 
 
 @dataclass(frozen=True)

@@ -6,7 +6,6 @@ import math
 from dataclasses import dataclass
 
 import numpy as np
-from scipy import special
 
 from exactbayes.analysis.comparison.contrasts import Difference
 from exactbayes.analysis.design.arms import Arm
@@ -15,6 +14,7 @@ from exactbayes.distributions import Distribution, Mixture
 from exactbayes.distributions.mixture import Atom
 from exactbayes.numerics.caching import cached_property
 from exactbayes.numerics.elementwise import Array, Real
+from exactbayes.numerics.on_use import special
 from exactbayes.numerics.roots import first_whole, solve
 
 TIE = 2e-12  # a probability this close to a level equals it, and so does not pass it

@@ -8,12 +8,12 @@ from dataclasses import replace
 from functools import cache
 
 import numpy as np
-from scipy import special
 
 from exactbayes.analysis.design.checks import SUREST
 from exactbayes.analysis.design.study import Study, Truths
 from exactbayes.errors import UsageError
 from exactbayes.numerics.elementwise import Array, quiet
+from exactbayes.numerics.on_use import special
 from exactbayes.numerics.roots import first_whole
 
 Scale = Callable[[float], float]

@@ -6,7 +6,6 @@ import math
 from typing import Any
 
 import numpy as np
-from scipy import special
 
 from exactbayes.analysis.design import checks
 from exactbayes.analysis.design.arms import Arm, arm_of
@@ -18,6 +17,7 @@ from exactbayes.distributions.arguments import fraction, positive
 from exactbayes.errors import UsageError
 from exactbayes.inference import Model
 from exactbayes.numerics.elementwise import quiet
+from exactbayes.numerics.on_use import special
 
 MOST_INTERVALS = 2e6  # averaged at one size
 

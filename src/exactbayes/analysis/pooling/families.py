@@ -7,7 +7,6 @@ from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
-from scipy import special
 
 from exactbayes.analysis.pooling.hyperprior import FLAT
 from exactbayes.analysis.pooling.pool import Pool
@@ -26,6 +25,7 @@ from exactbayes.distributions import (
 from exactbayes.errors import DataError, UsageError
 from exactbayes.inference import Posterior
 from exactbayes.numerics.elementwise import Array, Real, divide, quiet
+from exactbayes.numerics.on_use import special
 from exactbayes.numerics.points import HALF_LINE, LINE, UNIT, Points
 
 MOST_CATEGORIES = 100

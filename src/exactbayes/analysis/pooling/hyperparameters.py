@@ -5,12 +5,12 @@ from __future__ import annotations
 import math
 
 import numpy as np
-from scipy import special
 
 from exactbayes.analysis.pooling.nodes import FAR, Quadrature
 from exactbayes.distributions.base import Factor, Landmarks
 from exactbayes.distributions.product import Product
 from exactbayes.numerics.elementwise import Array, Real
+from exactbayes.numerics.on_use import special
 from exactbayes.numerics.points import Points
 
 

@@ -11,11 +11,11 @@ import math
 from typing import Any, NamedTuple
 
 import numpy as np
-from scipy import special
 
 from exactbayes.analysis.pooling.rows import TOLERANCE, Landscape, Rows
 from exactbayes.errors import AccuracyError, ImproperError
 from exactbayes.numerics.elementwise import Array, quiet
+from exactbayes.numerics.on_use import special
 from exactbayes.numerics.rules import gauss, interpolation
 
 PANEL_NODES = 16

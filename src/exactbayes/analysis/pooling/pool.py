@@ -7,11 +7,11 @@ from collections.abc import Callable, Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
-from scipy import special
 
 from exactbayes.errors import UsageError
 from exactbayes.inference import Model, Posterior
 from exactbayes.numerics.elementwise import Array
+from exactbayes.numerics.on_use import special
 from exactbayes.numerics.parallel import in_blocks
 from exactbayes.numerics.repeats import repeats
 from exactbayes.statistics import Spread, Stats

@@ -7,7 +7,6 @@ from functools import partial
 from typing import Any
 
 import numpy as np
-from scipy import special
 
 from exactbayes.distributions import searches
 from exactbayes.distributions.arguments import checked, fraction, ordered, positive
@@ -15,6 +14,7 @@ from exactbayes.distributions.distribution import Anchored, Distribution
 from exactbayes.errors import UsageError
 from exactbayes.numerics import surface
 from exactbayes.numerics.elementwise import Array, Real, divide, patch, real, some, where
+from exactbayes.numerics.on_use import special
 from exactbayes.numerics.parallel import blockwise
 from exactbayes.numerics.points import UNIT, Points
 from exactbayes.numerics.roots import solve

@@ -6,13 +6,13 @@ import math
 from typing import Any
 
 import numpy as np
-from scipy import special
 
 from exactbayes.distributions.arguments import positive
 from exactbayes.distributions.base import Landmarks
 from exactbayes.distributions.distribution import Distribution
 from exactbayes.distributions.families.beta import Beta
 from exactbayes.numerics.elementwise import Array, Real, divide, sqrt, where
+from exactbayes.numerics.on_use import special
 from exactbayes.numerics.points import HALF_LINE
 from exactbayes.numerics.tails import beta_tails, log_beta_height, log_far_beta_tail
 

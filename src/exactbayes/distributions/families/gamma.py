@@ -6,7 +6,6 @@ from functools import partial
 from typing import Any
 
 import numpy as np
-from scipy import special
 
 from exactbayes.distributions import searches
 from exactbayes.distributions.arguments import fraction, ordered, positive
@@ -14,6 +13,7 @@ from exactbayes.distributions.distribution import Anchored, Distribution
 from exactbayes.errors import UsageError
 from exactbayes.numerics import surface
 from exactbayes.numerics.elementwise import Array, Real, divide, patch, sqrt, where
+from exactbayes.numerics.on_use import special
 from exactbayes.numerics.parallel import blockwise
 from exactbayes.numerics.points import HALF_LINE, Points
 from exactbayes.numerics.roots import solve

@@ -8,12 +8,12 @@ from functools import reduce
 from typing import Any
 
 import numpy as np
-from scipy import special
 
 from exactbayes.distributions.arguments import finite, fraction, ordered, positive
 from exactbayes.distributions.distribution import Anchored
 from exactbayes.errors import UsageError
 from exactbayes.numerics.elementwise import Array, Real, where
+from exactbayes.numerics.on_use import special
 from exactbayes.numerics.points import Points
 from exactbayes.numerics.special import LOG_TWO_PI
 

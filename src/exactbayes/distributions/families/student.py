@@ -6,7 +6,6 @@ import math
 from typing import Any, ClassVar
 
 import numpy as np
-from scipy import special
 
 from exactbayes.distributions import searches
 from exactbayes.distributions.arguments import finite, positive
@@ -15,6 +14,7 @@ from exactbayes.distributions.distribution import Anchored
 from exactbayes.numerics import surface
 from exactbayes.numerics.caching import cached_property
 from exactbayes.numerics.elementwise import Array, Real, divide, every, log, log1p, patch, sqrt, where
+from exactbayes.numerics.on_use import special
 from exactbayes.numerics.parallel import blockwise
 from exactbayes.numerics.points import Points
 from exactbayes.numerics.special import LOG_TWO_PI, log_gamma_peak

@@ -12,7 +12,6 @@ from typing import Any
 
 import numpy as np
 from numpy.polynomial import chebyshev
-from scipy import special
 
 from exactbayes.distributions.arguments import checked, finite
 from exactbayes.distributions.base import Landmarks
@@ -21,6 +20,7 @@ from exactbayes.distributions.expectation import Curve
 from exactbayes.distributions.product import Product
 from exactbayes.numerics.caching import cached_property
 from exactbayes.numerics.elementwise import Array, Real, cos, divide, log, real, sin, sqrt
+from exactbayes.numerics.on_use import special
 from exactbayes.numerics.points import Points, Range
 from exactbayes.numerics.special import LOG_TWO_PI
 

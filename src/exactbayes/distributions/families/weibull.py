@@ -6,7 +6,6 @@ import math
 from typing import Any
 
 import numpy as np
-from scipy import special
 
 from exactbayes.distributions.arguments import positive
 from exactbayes.distributions.distribution import Distribution
@@ -14,6 +13,7 @@ from exactbayes.distributions.families.beta_prime import BetaPrime
 from exactbayes.distributions.families.gamma import Gamma
 from exactbayes.distributions.families.transformed import Transformed
 from exactbayes.numerics.elementwise import Real, divide, where
+from exactbayes.numerics.on_use import special
 from exactbayes.numerics.points import HALF_LINE
 from exactbayes.numerics.special import log_gamma_moment
 

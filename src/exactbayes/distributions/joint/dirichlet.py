@@ -6,13 +6,13 @@ import math
 from typing import Any, ClassVar, Self
 
 import numpy as np
-from scipy import special
 
 from exactbayes.distributions.arguments import positive
 from exactbayes.distributions.families.beta import Beta
 from exactbayes.distributions.joint.base import Joint, shaped
 from exactbayes.errors import UsageError
 from exactbayes.numerics.elementwise import Array, Real, quiet
+from exactbayes.numerics.on_use import special
 from exactbayes.numerics.special import deviance, log_gamma_peak
 
 SUMS_TO_ONE = 1e-9

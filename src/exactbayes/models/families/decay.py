@@ -5,12 +5,11 @@ from __future__ import annotations
 from collections.abc import Callable
 from typing import Any
 
-from scipy import special
-
 from exactbayes.distributions import Gamma, InverseGamma, Mixture, as_law
 from exactbayes.inference import Constant, Model
 from exactbayes.models.families.rate import RateModel, weak_gamma
 from exactbayes.numerics.elementwise import Real, divide, log, patch, sqrt, where
+from exactbayes.numerics.on_use import special
 from exactbayes.numerics.points import HALF_LINE, Points
 from exactbayes.numerics.special import deviance, log_gamma_evidence, log_gamma_moment
 from exactbayes.statistics import Stats

@@ -6,13 +6,13 @@ import math
 from typing import NamedTuple
 
 import numpy as np
-from scipy import special
 
 from exactbayes.distributions import Beta, Independent
 from exactbayes.distributions.expectation import Curve
 from exactbayes.distributions.product import Product
 from exactbayes.models.pairs.base import Mark, log_section
 from exactbayes.numerics.elementwise import Array, Real, divide, exp, quiet, real, share, sqrt, where
+from exactbayes.numerics.on_use import special
 from exactbayes.numerics.roots import solve
 from exactbayes.numerics.shapes import gamma_gap, gamma_peak_change, trigamma, with_gap
 from exactbayes.numerics.special import deviance

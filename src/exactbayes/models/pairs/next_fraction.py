@@ -6,7 +6,6 @@ import math
 from collections.abc import Callable
 
 import numpy as np
-from scipy import special
 
 from exactbayes.distributions import Beta, Independent
 from exactbayes.distributions.base import Landmarks
@@ -17,6 +16,7 @@ from exactbayes.models.pairs.base import Pair, log_section
 from exactbayes.models.pairs.beta import MOST_TOTAL, Fit, log_kernel, mean_given, mean_peak, total_peak, with_mean
 from exactbayes.numerics.caching import cached_property
 from exactbayes.numerics.elementwise import Array, Real, where
+from exactbayes.numerics.on_use import special
 from exactbayes.numerics.quadrature import NEGLIGIBLE
 
 

@@ -56,11 +56,12 @@ def _needs(request: Request) -> Iterator[Need]:
     for wanted in request.inputs:
         given = request.given[wanted.name]
         numeric = not wanted.categorical and wanted.support is not OUTCOME
+        truth = wanted.support is OUTCOME and request.options.success is None
         for name in listed(given) if wanted.many else [given]:
             if isinstance(name, float) and not wanted.many:  # 1.0 is never the column that is numbered 1
                 continue
             is_value = as_number(_name(name, wanted.name)) is not None
-            yield Need(name, is_value and not (wanted.many or wanted.categorical), numeric, wanted.support.whole)
+            yield Need(name, is_value and not (wanted.many or wanted.categorical), numeric, wanted.support.whole, truth)
     options = request.options
     yield from (Need(_name(name, "by")) for name in listed(request.by))
     yield from (Need(name) for name in (options.unit, options.time) if name is not None)

@@ -33,6 +33,7 @@ class Need(NamedTuple):
     optional: bool = False  # without such a column, the name is itself a value
     numeric: bool = False  # its text is to be read as numbers
     whole: bool = False
+    truth: bool = False  # its text is to be read as true or false
 
 
 class Column(NamedTuple):

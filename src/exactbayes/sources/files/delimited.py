@@ -5,6 +5,7 @@ from __future__ import annotations
 import csv
 import io
 import re
+from collections.abc import Sequence
 from itertools import islice
 from pathlib import Path
 from typing import NamedTuple
@@ -20,7 +21,8 @@ from exactbayes.sources.files.layout import Layout, find_layout, trimmed
 from exactbayes.sources.files.marks import decimal_mark, marked
 from exactbayes.sources.files.numerals import marks_of, number_sql
 from exactbayes.sources.files.records import WHITESPACE, Record, even_out, is_aside, is_empty, records
-from exactbayes.sources.files.scan import Reading, Scan
+from exactbayes.sources.files.scan import Care, Reading, Scan
+from exactbayes.sources.values import TRUTH_WORDS
 
 HEAD = 1_000  # lines
 TAIL = 1 << 14  # bytes
@@ -51,6 +53,8 @@ def scan_delimited(path: Path, name: str, reading: Reading, line_word: str = "on
     except csv.Error as error:
         raise DataError(f"{name} cannot be read as a table: {error}") from None
     body, notes = _body(path, name, ends, reading)
+    if reading.care is Care.TYPED and not ends.is_whole:
+        body = body._replace(truths=_truths(reading.needs, ends))
     numeric = [need for need in reading.needs if need.numeric and need.name in ends.places]
     marks = {need.name: reading.options.decimal or _mark(need, name, ends, body, reading) for need in numeric}
     # Telling an empty row means reading every column, so it is done only where one was seen.
@@ -97,7 +101,9 @@ def _ends(path: Path, name: str, reading: Reading) -> Ends:
 def _body(path: Path, name: str, ends: Ends, reading: Reading) -> tuple[Body, tuple[str, ...]]:
     """The file itself, or a copy of just its rows, or a copy with those evened out: the cheapest that will do."""
     separator, width, above = ends.layout.separator, ends.width, ends.layout.body
-    is_uneven = reading.careful or separator == WHITESPACE or any(_is_uneven(row, width) for row in ends.rows)
+    is_uneven = (
+        reading.care is Care.EVENED or separator == WHITESPACE or any(_is_uneven(row, width) for row in ends.rows)
+    )
     if ends.is_plain and not is_uneven:
         return Body(path, separator, width, header=bool(above)), ()
     rows = copy_bytes(path, ends.start, ends.stop, reading.new_file())
@@ -105,6 +111,13 @@ def _body(path: Path, name: str, ends: Ends, reading: Reading) -> tuple[Body, tu
         return Body(rows, separator, width, above), ()
     notes = even_out(rows, even := reading.new_file(), separator, width, name, above + 1)
     return Body(even, ",", width, above), notes
+
+
+def _truths(needs: Sequence[Need], ends: Ends) -> set[int]:
+    """The columns that are wanted only as outcomes, and that hold only plain ones so far as is seen."""
+    wanted = [(ends.places[need.name], need.truth) for need in needs if need.name in ends.places]
+    places = {at for at, truth in wanted if truth} - {at for at, truth in wanted if not truth}
+    return {at for at in places if {row[at].lower() for row in ends.rows if at < len(row)} <= {"", *TRUTH_WORDS}}
 
 
 def _mark(need: Need, name: str, ends: Ends, body: Body, reading: Reading) -> str:

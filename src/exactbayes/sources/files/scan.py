@@ -8,6 +8,7 @@ import tempfile
 import uuid
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
+from enum import IntEnum
 from functools import cache
 from pathlib import Path
 from typing import Any, TypeAlias
@@ -37,6 +38,14 @@ class Scan:
     sheet: tuple[str, bytes] | None = None  # of a workbook: the name of the one that is read, and its start as CSV
 
 
+class Care(IntEnum):
+    """How little of a long text file is taken on trust. Each step is slower, and follows only if DuckDB refuses."""
+
+    TYPED = 0  # a column of outcomes is as plain as the file's ends show it
+    TEXT = 1  # its lines are as even as they are there
+    EVENED = 2
+
+
 @dataclass
 class Reading:
     """One pass over some files: what is wanted of them, and the means."""
@@ -44,7 +53,7 @@ class Reading:
     needs: Sequence[Need]
     options: Options
     folder: Path  # for copies
-    careful: bool = False  # whether to even out the lines of text files first, which is slow
+    care: Care
 
     @cached_property
     def connection(self) -> Connection:

@@ -4,13 +4,14 @@ from __future__ import annotations
 
 import tempfile
 from collections.abc import Callable, Sequence
-from contextlib import closing
+from contextlib import closing, suppress
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
 from typing import Any, TypeVar
 
 from exactbayes.errors import DataError, UsageError
+from exactbayes.numerics.on_use import import_meanwhile
 from exactbayes.sources.engines.fetch import EngineError, first_line
 from exactbayes.sources.engines.source import TableSource
 from exactbayes.sources.engines.table import Need, Table
@@ -19,7 +20,7 @@ from exactbayes.sources.files.fingerprint import traced
 from exactbayes.sources.files.formats import scan
 from exactbayes.sources.files.paths import resolve
 from exactbayes.sources.files.progress import progress
-from exactbayes.sources.files.scan import Reading, Scan
+from exactbayes.sources.files.scan import Care, Reading, Scan
 from exactbayes.sources.files.table import FileTable
 from exactbayes.sources.request import Options, Reduction, Request, Rows
 
@@ -55,21 +56,22 @@ class Files(TableSource):
         for option, allowed in CHOICES.items():
             if (value := getattr(options, option)) not in (None, *allowed):
                 raise UsageError(f"{option} is {value!r}, but it must be {allowed[0]!r} or {allowed[1]!r}")
+        for care in (Care.TYPED, Care.TEXT) if any(need.truth for need in needs) else (Care.TEXT,):
+            with suppress(EngineError):  # something odd far from either end, or a damaged file
+                return self._read(needs, options, work, care)
         try:
-            return self._read(needs, options, work, careful=False)
-        except EngineError:  # lines that are uneven far from either end, or a damaged file
-            pass
-        try:
-            return self._read(needs, options, work, careful=True)
+            return self._read(needs, options, work, Care.EVENED)
         except EngineError as error:
             raise DataError(f"{self._name} cannot be read: {first_line(error.__cause__ or error)}") from None
 
-    def _read(self, needs: Sequence[Need], options: Options, work: Callable[[Table], T], careful: bool) -> T:
+    def _read(self, needs: Sequence[Need], options: Options, work: Callable[[Table], T], care: Care) -> T:
         with tempfile.TemporaryDirectory(prefix="exactbayes-") as folder:
-            reading = Reading(needs, options, Path(folder), careful)
+            reading = Reading(needs, options, Path(folder), care)
             with closing(reading.connection), progress(reading.connection):
                 self.scans = self._scans(reading)
-                return work(FileTable.of(list(self.scans.values()), reading))
+                table = FileTable.of(list(self.scans.values()), reading)
+                import_meanwhile()
+                return work(table)
 
     def _scans(self, reading: Reading) -> dict[Path, Scan]:
         """Among files with rows, one with none is only worth a note: a day on which nothing happened."""
