@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from functools import wraps
 from typing import Any, ClassVar, Self, TypeVar, cast
 
@@ -14,6 +14,7 @@ from exactbayes.numerics.elementwise import Array, Real, real
 from exactbayes.numerics.repeats import repeats
 
 M = TypeVar("M", bound=Callable[..., Any])
+_FLOAT = {float}
 
 
 class Batch:
@@ -30,7 +31,7 @@ class Batch:
     def _set(self, **parameters: Any) -> None:
         self.__dict__.update(parameters)
         self.__dict__.pop("batch_shape", None)
-        if any(isinstance(value, np.ndarray) for value in parameters.values()):
+        if np.ndarray in map(type, parameters.values()):
             try:
                 _ = self.batch_shape
             except ValueError:
@@ -55,7 +56,7 @@ class Batch:
     @cached_property
     def batch_shape(self) -> tuple[int, ...]:
         """The shape of the array that this object stands for: () for a single one."""
-        if {float}.issuperset(map(type, vars(self).values())):
+        if _FLOAT.issuperset(map(type, self.__dict__.values())):
             return ()
         shapes = {array.shape[: array.ndim - own] for array, own in self._arrays()}
         return shapes.pop() if len(shapes) == 1 else np.broadcast_shapes(*shapes) if shapes else ()
@@ -83,6 +84,9 @@ class Batch:
         return members, found[1]
 
     def _rearranged(self, shape: tuple[int, ...], change: Callable[[Array, int], Array]) -> Self:
+        if not self.batch_shape:
+            return self
+
         def changed(array: Array, own: int) -> Real:
             if array.ndim == own:
                 return array
@@ -91,27 +95,37 @@ class Batch:
 
         return self._mapped(changed)
 
-    def _mapped(self, change: Callable[[Array, int], Real]) -> Self:
+    def _mapped(self, change: Callable[[Array, int], Real], outer: int = 0) -> Self:
         """A copy with `change(array, own_axes)` in place of every array, however deeply it is held."""
+        new = object.__new__(type(self))
+        for name in self.parameters:
+            new.__dict__[name] = _changed(getattr(self, name), outer + self.own_axes.get(name, 0), change)
+        return new
 
-        def mapped(value: Any, own: int) -> Any:
-            if isinstance(value, Batch):
-                return value._mapped(lambda array, inner: change(array, inner + own))
-            if isinstance(value, tuple):
-                return getattr(type(value), "_make", tuple)(mapped(item, own) for item in value)
-            return change(value, own) if isinstance(value, np.ndarray) else value
-
-        return self.unchecked(**{k: mapped(v, self.own_axes.get(k, 0)) for k, v in self.__getstate__().items()})
-
-    def _arrays(self) -> Iterator[tuple[Array, int]]:
-        pending = [(getattr(self, name), self.own_axes.get(name, 0)) for name in self.parameters]
+    def _arrays(self) -> list[tuple[Array, int]]:
+        """Every array, however deeply it is held, with the number of its own axes."""
+        arrays: list[tuple[Array, int]] = []
+        pending: list[tuple[Any, int]] = [(self, 0)]
         for value, own in pending:
+            if type(value) is float:
+                continue
             if isinstance(value, np.ndarray):
-                yield value, own
+                arrays.append((value, own))
             elif isinstance(value, Batch):
-                yield from ((array, inner + own) for array, inner in value._arrays())
+                pending += [(getattr(value, name), own + value.own_axes.get(name, 0)) for name in value.parameters]
             elif isinstance(value, tuple):
                 pending += [(item, own) for item in value]
+        return arrays
+
+
+def _changed(value: Any, own: int, change: Callable[[Array, int], Real]) -> Any:
+    if isinstance(value, np.ndarray):
+        return change(value, own)
+    if isinstance(value, Batch):
+        return value._mapped(change, own)
+    if isinstance(value, tuple):
+        return getattr(type(value), "_make", tuple)([_changed(item, own, change) for item in value])
+    return value
 
 
 def once_for_repeats(method: M) -> M:

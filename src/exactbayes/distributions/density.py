@@ -100,7 +100,7 @@ class _Function(Factor):
         name = getattr(self.logpdf, "__name__", "logpdf")
         return f"Density({name}, lower={spelled(self.limits.lower)}, upper={spelled(self.limits.upper)})"
 
-    def _mapped(self, change: Any) -> _Function:
+    def _mapped(self, change: Any, outer: int = 0) -> _Function:
         return self  # it holds no array, and its scan is worth keeping
 
     @property

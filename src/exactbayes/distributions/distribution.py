@@ -209,7 +209,9 @@ class Distribution(Law, Factor):
     def _pair(self, formula: Callable[[Real], Any], mass: Real) -> tuple[Real, Real]:
         proper = self._require_proper()
         lower, upper = formula(mass)
-        return (real(lower), real(upper)) if every(proper) else (self._masked(lower), self._masked(upper))
+        if proper is True or every(proper):
+            return real(lower), real(upper)
+        return self._masked(lower), self._masked(upper)
 
     def _inside(self, formula: Callable[[Array], Real], x: Array) -> Real:
         lower, upper = self.support

@@ -3,30 +3,25 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from functools import reduce
 from typing import Any, ClassVar
 
 import numpy as np
 
-from exactbayes.distributions import searches
 from exactbayes.distributions.base import Factor, Landmarks
 from exactbayes.distributions.batch import once_for_repeats
 from exactbayes.distributions.distribution import Distribution
+from exactbayes.distributions.tabled import Tabled
 from exactbayes.errors import ImproperError
 from exactbayes.numerics.caching import cached_property
-from exactbayes.numerics.elementwise import Array, Real, quiet, real, where
-from exactbayes.numerics.parallel import in_blocks
+from exactbayes.numerics.elementwise import Array, Real, every, real, where
 from exactbayes.numerics.points import LINE, Points, Range
 from exactbayes.numerics.quadrature import integrate
 from exactbayes.numerics.tabulation import Tabulation
 
-BLOCK = 256  # groups tabulated together
-MOST_KEPT = 12_000  # groups whose tables are kept between questions, at about 15 kB each
-SHALLOW = 1e-5  # a table's tail areas are good to 1e-14, so smaller ones are integrated afresh
 
-
-class Product(Distribution):
+class Product(Tabled):
     """The normalised product of `factors`, within `limits`: a prior times a likelihood, most often."""
 
     parameters: ClassVar[tuple[str, ...]] = ("factors", "limits")
@@ -51,7 +46,7 @@ class Product(Distribution):
 
     @cached_property
     def proper(self) -> Any:
-        return np.isfinite(self.log_area)
+        return abs(self.log_area) < math.inf
 
     @cached_property
     def log_area(self) -> Real:
@@ -76,22 +71,11 @@ class Product(Distribution):
     def _features(self) -> Landmarks:
         return [mark for factor in self.factors for mark in factor._landmarks()]
 
-    def _tails(self, x: Array) -> tuple[Real, Real]:
-        below, above = self._ask(lambda table, x: table.tails(x), x)
-        inside = (x > self.support.lower) & (x < self.support.upper)
-        below = self._patch(below, inside & (below < SHALLOW), lambda d, x: np.exp(log_tail_area(d, x, False)), x)
-        above = self._patch(above, inside & (above < SHALLOW), lambda d, x: np.exp(log_tail_area(d, x, True)), x)
-        return where(above < SHALLOW, 1 - above, below), where(below < SHALLOW, 1 - below, above)
-
-    def _quantile(self, p: Real, upper: bool) -> Real:
-        found = self._ask(lambda table, p: [table.quantile(p)], 1 - p if upper else p)[0]
-        return self._patch(found, p < SHALLOW, lambda part, p: searches.quantile(part, p, upper), p)
-
-    def _interval(self, tail: Real) -> Any:
-        if np.ndim(tail) or tail < SHALLOW:
-            return super()._interval(tail)
-        both = np.reshape([tail, 1 - tail], (2,) + (1,) * len(self.batch_shape))
-        return self._ask(lambda table, p: [table.quantile(p)], both)[0]
+    def _tabulate(self, groups: int) -> Tabulation:
+        if not every(self.limits.lower < self.limits.upper):
+            raise ImproperError("the prior gives no probability to any value that the model and the data allow")
+        marks = landmark_arrays(self._features(), groups)
+        return Tabulation(*integrate(self._log_product, self.limits, *marks, log_area_only=self.area_only))
 
     def _mean(self) -> Real:
         return self._moments[0]
@@ -116,40 +100,6 @@ class Product(Distribution):
             return np.array([log_area, *(() if self.area_only else table.mean_and_variance())])[:, None]
 
         return self._ask(summary, 0.0)
-
-    @quiet
-    def _ask(self, question: Callable[[Tabulation, Array], Any], values: Real) -> Array:
-        """Put a question to the table of each block of groups. Its answers stack along a new first axis."""
-        shape = np.broadcast_shapes(np.shape(values), self.batch_shape) if self.batch_shape else np.shape(values)
-        if shape[len(shape) - len(self.batch_shape) :] != self.batch_shape:
-            return self.flattened(shape)._ask(question, np.broadcast_to(values, shape).ravel()).reshape(-1, *shape)
-        size = math.prod(self.batch_shape)
-        rows = (np.broadcast_to(values, shape) if self.batch_shape else np.asarray(values)).reshape(-1, size)
-
-        def answer(groups: slice) -> Array:
-            table, step = self._table(groups), max(1, 16 * BLOCK // (groups.stop - groups.start))
-            parts = [question(table, rows[at : at + step, groups]) for at in range(0, len(rows) or 1, step)]
-            return np.concatenate(parts, axis=1) if len(parts) > 1 else np.asarray(parts[0])
-
-        answers = np.concatenate(in_blocks(answer, size, BLOCK), axis=-1)
-        return answers.reshape(len(answers), *shape)
-
-    def _table(self, groups: slice) -> Tabulation:
-        if (table := self._tables.get(groups.start)) is None:
-            part = self._flat[groups] if self.batch_shape else self
-            marks = landmark_arrays(part._features(), groups.stop - groups.start)
-            table = Tabulation(*integrate(part._log_product, _nonempty(part.limits), *marks, None, self.area_only))
-            if math.prod(self.batch_shape) <= MOST_KEPT:
-                self._tables[groups.start] = table
-        return table
-
-    @cached_property
-    def _tables(self) -> dict[int, Tabulation]:
-        return {}
-
-    @cached_property
-    def _flat(self) -> Product:
-        return Product.unchecked(factors=self.factors, limits=self.limits).flattened(self.batch_shape)
 
 
 class Area(Product):
@@ -212,9 +162,3 @@ def _heavy_variance(dist: Product) -> Real:
     mean = _heavy_mean(dist)
     variance = _moment(dist, where(np.isfinite(mean), mean, dist._quantile(0.5, False)), 2)
     return where(np.isnan(mean), math.nan, variance)
-
-
-def _nonempty(limits: Range) -> Range:
-    if not np.all(limits.lower < limits.upper):
-        raise ImproperError("the prior gives no probability to any value that the model and the data allow")
-    return limits

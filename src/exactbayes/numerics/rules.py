@@ -10,6 +10,9 @@ import numpy as np
 from exactbayes.numerics.caching import cached_property
 from exactbayes.numerics.elementwise import Array
 from exactbayes.numerics.on_use import special
+from exactbayes.numerics.parallel import small_products
+
+THREADED = 250_000  # the multiplications from which BLAS would start threads of its own
 
 
 @dataclass(frozen=True)
@@ -27,7 +30,12 @@ class Rule:
 
 def apply(matrix: Array, values: Array) -> Array:
     """A rule's vector or matrix, along the first axis of `values`."""
-    return matrix.dot(values.reshape(len(values), -1)).reshape(matrix.shape[:-1] + values.shape[1:])
+    if values.ndim > 2:
+        return apply(matrix, values.reshape(len(values), -1)).reshape(matrix.shape[:-1] + values.shape[1:])
+    if matrix.size * values.size < THREADED * len(values):
+        return matrix.dot(values)
+    with small_products():
+        return matrix.dot(values)
 
 
 @cache
@@ -57,7 +65,8 @@ def guarded(size: int) -> Rule:
 def even(size: int) -> Rule:
     """Equal steps with sinc interpolation: the cheapest rule for a bell that vanishes at both ends."""
     index = np.arange(size)
-    running = 0.5 + special.sici(np.pi * np.subtract.outer(index, index))[0] / np.pi
+    apart = np.subtract.outer(index, index)
+    running = 0.5 + np.sign(apart) * (special.sici(np.pi * index)[0] / np.pi)[np.abs(apart)]
     phase = np.pi * (1 - 1 / size) * index
     ripple = np.stack([np.cos(phase), np.sin(phase), index == 0, index == size - 1])
     return Rule((index + 0.5) / size, np.full(size, 1 / size), running / size, ripple / size)

@@ -9,18 +9,40 @@ from __future__ import annotations
 import math
 from collections.abc import Callable
 from functools import lru_cache
-from typing import TypeAlias
+from typing import Any, TypeAlias
 
 import numpy as np
 from numpy.polynomial import chebyshev
 
-from exactbayes.numerics.elementwise import Array
+from exactbayes.numerics.elementwise import Array, Real
+from exactbayes.numerics.parallel import blockwise
+from exactbayes.numerics.repeats import repeats
 
 Exact: TypeAlias = Callable[[float, Array, Array], Array]  # (p, s, t) -> a row for each end of an interval
+Ends: TypeAlias = Callable[..., Any]  # (p, *shapes) -> the two ends of an interval
 
 MANY = 2_000  # fewer values than this are quicker one by one
 _BANDS = {0.125: (12, 10), 0.4: (18, 14), 0.8: (24, 20), 1.5: (40, 28), 2.01: (52, 36)}  # widest s: nodes in s and t
 _TOLERANCE = 1e-11
+
+
+def intervals(exact: Ends, quick: Ends, p: Real, *shapes: Real) -> Any:
+    """`exact(p, *shapes)`. Many at once come from `quick`, which takes flat arrays and gives NaN where it fails."""
+    if isinstance(p, np.ndarray) or np.ndarray not in map(type, shapes) or np.broadcast(*shapes).size < MANY:
+        return exact(p, *shapes)
+
+    def block(*shapes: Array) -> Array:
+        ends = quick(p, *shapes)
+        if (failed := np.isnan(ends[0])).any():
+            ends[:, failed] = exact(p, *(shape[failed] for shape in shapes))
+        return ends
+
+    arrays = np.broadcast_arrays(*shapes)
+    flat = [array.ravel() for array in arrays]
+    if len(flat) == 1 and (found := repeats(flat)) is not None:  # a shape may repeat though the scale does not
+        rows, index = found
+        return [end.take(index).reshape(arrays[0].shape) for end in intervals(exact, quick, p, flat[0][rows])]
+    return blockwise(block, *flat).reshape(2, *arrays[0].shape)
 
 
 def interpolated(exact: Exact, p: float, s: Array, t: Array) -> Array:

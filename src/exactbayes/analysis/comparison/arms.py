@@ -9,7 +9,6 @@ from typing import Any
 
 import numpy as np
 
-from exactbayes.analysis.comparison.lineup import Lineup
 from exactbayes.distributions import Distribution, as_distribution
 from exactbayes.errors import DataError, UsageError
 from exactbayes.inference import Posterior
@@ -114,19 +113,28 @@ class Arms:
     def counts(self) -> Array:
         return np.bincount(self.experiment, minlength=self.width)
 
+    def first_rows(self) -> Array:
+        """The row of each experiment's first arm."""
+        return self._order[self._starts]
+
     def tables(self) -> Iterator[Array]:
         """The usable experiments' rows, as a table of arms by experiments for each number of arms."""
-        if not self.shape:
-            yield self.arm[:, None]
-            return
-        order = np.lexsort((self.arm, self.experiment))
-        starts = np.cumsum(self.counts) - self.counts
         for count in np.unique(self.counts[self.usable]):
-            yield order[starts[self.usable & (self.counts == count)] + np.arange(count)[:, None]]
+            yield self._order[self._starts[self.usable & (self.counts == count)] + np.arange(count)[:, None]]
 
-    def lineup(self, rows: Array) -> Lineup:
-        stacks = [rows[:, None]] if len(self.dists) == 1 else rows[:, None, None]
-        return Lineup([self.take(stack) for stack in stacks], [len(stack) for stack in stacks], rows.shape[1])
+    @cached_property
+    def _order(self) -> Array:
+        return np.lexsort((self.arm, self.experiment))
+
+    @cached_property
+    def _starts(self) -> Array:
+        return self.counts.cumsum() - self.counts
+
+    def stacks(self, table: Array) -> Sequence[Distribution]:
+        """The distributions of a table's rows: one of them all, or else one for each arm."""
+        if not self.shape:
+            return self.dists
+        return [self.take(table)] if len(self.dists) == 1 else [self.take(rows) for rows in table]
 
 
 def _one_number(value: Any) -> Distribution:

@@ -1,23 +1,26 @@
 """Which of several independent arms is best, and what each choice loses, by integration.
 
-All arms share one set of nodes. Each arm's tail areas at the nodes come from the rule's integration matrix, so no
-incomplete beta or gamma is called, and P(best) is the integral of a density times its rivals' tails.
+P(best) is the integral of an arm's density times its rivals' tail areas. `bells` settles most contests quickly. The
+rest, of any arms at all, share adaptive panels here.
 """
 
 from __future__ import annotations
 
 import math
+from collections.abc import Sequence
 from itertools import pairwise
 from typing import Any
 
 import numpy as np
 
+from exactbayes.analysis.comparison import bells
 from exactbayes.analysis.comparison.lineup import Lineup
+from exactbayes.distributions import Distribution
 from exactbayes.distributions.expectation import likely_counts
 from exactbayes.distributions.mixture import log_density_parts
 from exactbayes.distributions.product import landmark_arrays
 from exactbayes.errors import AccuracyError
-from exactbayes.numerics.elementwise import Array, Real, every, some
+from exactbayes.numerics.elementwise import Array, Real, quiet, some
 from exactbayes.numerics.parallel import in_blocks
 from exactbayes.numerics.points import Points, Range
 from exactbayes.numerics.quadrature import Grid, integrate
@@ -26,45 +29,32 @@ from exactbayes.numerics.rules import gauss
 CELLS = 1_024  # arms times experiments in one block
 
 
-def contest(arms: Lineup, sign: float) -> Array:
-    """P(best) and the expected loss, each with a row for each arm. Best is largest for a sign of 1, least for -1."""
-    parts = in_blocks(lambda part: _block(arms[part], sign), arms.width, max(1, CELLS // arms.height))
-    return parts[0] if len(parts) == 1 else np.concatenate(parts, axis=-1)
+@quiet
+def contest(stacks: Sequence[Distribution], shape: tuple[int, ...], sign: float) -> Array:
+    """P(best) and the expected loss. Best is largest for a sign of 1, and least for -1.
+
+    `stacks` is one distribution of all the arms or else one for each. Their shape is (arms,) or (arms, experiments).
+    """
+    ends_vary = np.ndarray in [type(end) for stack in stacks for end in stack.support]
+    if stacks[0].batch_shape == shape and stacks[0].has_one_peak and not ends_vary:
+        scores = bells.contest(stacks[0], sign)
+    else:
+        scores = np.full((2, *shape), math.nan)
+    if some(unsettled := np.isnan(scores[0, 0])):
+        columns, block = np.flatnonzero(unsettled), 1 if ends_vary else max(1, CELLS // shape[0])
+        parts = in_blocks(lambda part: _scores(Lineup.of(stacks, shape, columns[part]), sign), len(columns), block)
+        scores[..., unsettled] = np.concatenate(parts, axis=-1)
+    np.minimum(scores[0], 1.0, out=scores[0])
+    return np.maximum(scores, 0.0, out=scores)
 
 
-def _block(arms: Lineup, sign: float) -> Array:
+def _scores(arms: Lineup, sign: float) -> Array:
     means = sign * arms.each(lambda stack: stack._mean())[:, 0]
-    has_means = np.isfinite(np.add.reduce(means))
-    origin = sign * np.where(has_means, np.maximum.reduce(means), 0.0)  # near the best, so that little cancels
-    supports = [stack.support for stack in arms.stacks]
-    if any(isinstance(end, np.ndarray) for support in supports for end in support):
-        if arms.width > 1:
-            return np.concatenate([_block(arms[at : at + 1], sign) for at in range(arms.width)], axis=-1)
-    elif supports.count(supports[0]) == len(supports) and (bells := arms.bell_grid(supports[0], for_most=True)):
-        grid, resolved = bells
-        sums = _sums(grid, grid.values, _wins(grid.values, grid.cdf() if sign > 0 else grid.sf()), origin)
-        totals = np.add.reduce(sums, axis=1)
-        resolved &= (np.abs(totals[0] - 1) < 1e-12) & np.isfinite(totals[2])
-        if some(resolved):
-            answers = _answers(sums, sign, means, has_means)
-            if not every(resolved):  # they get a grid that suits them
-                answers[..., ~resolved] = _block(arms[~resolved], sign)
-            return answers
-    return _answers(_by_parts(arms, sign, origin, has_means), sign, means, has_means)
-
-
-def _answers(sums: Array, sign: float, means: Array, has_means: Array) -> Array:
-    chance, winning, own = sums
-    loss = np.maximum(sign * (np.add.reduce(winning) - own), 0.0)
-    if not every(has_means):
-        loss = np.where(has_means, loss, np.where(means == math.inf, math.nan, math.inf))
-    return np.array([np.minimum(chance, 1.0), loss])
-
-
-def _wins(densities: Array, beaten: Array) -> Array:
-    """The density of each arm lying at a value and beating all the others, from each one's chance of being beaten."""
-    beaten = np.maximum(beaten, 1e-200)
-    return densities * (beaten[:, ::-1] if beaten.shape[1] == 2 else beaten.prod(axis=1, keepdims=True) / beaten)
+    has_means = np.isfinite(means.sum(axis=0))
+    origin = sign * np.where(has_means, means.max(axis=0), 0.0)  # near the best, so that little cancels
+    chance, winning, own = _by_parts(arms, sign, origin, has_means)
+    unbounded = np.where(means == math.inf, math.nan, math.inf)
+    return np.array([chance, np.where(has_means, sign * (winning.sum(axis=0) - own), unbounded)])
 
 
 def _sums(grid: Grid, densities: Array, wins: Array, origin: Array) -> Array:
@@ -74,9 +64,9 @@ def _sums(grid: Grid, densities: Array, wins: Array, origin: Array) -> Array:
 
 
 def _by_parts(arms: Lineup, sign: float, origin: Array, has_means: Array) -> Array:
-    """Any arms at all: cut the line at every atom and every end of a support, and add up the atoms and the pieces."""
+    """Cut the line at every atom and every end of a support, and add up the atoms and the pieces."""
     atoms = _distinct([likely_counts(x) if x.is_whole else x._atoms() for x in arms.stacks])
-    sums = _on_atoms(arms, sign, origin, atoms) if len(atoms) else np.zeros((3, arms.height, arms.width))
+    sums = _on_atoms(arms, sign, origin, atoms) if len(atoms) else np.zeros((3, arms.size, arms.width))
     if not all(stack.is_whole for stack in arms.stacks):
         for lower, upper in pairwise(_distinct([atoms, *(stack.support for stack in arms.stacks)]).tolist()):
             sums += _on_piece(arms, sign, origin, has_means, Range(lower, upper))
@@ -102,9 +92,10 @@ def _on_atoms(arms: Lineup, sign: float, origin: Array, atoms: Array) -> Array:
     """A tie is shared equally, as if each atom were a very narrow uniform."""
     x = atoms[:, None, None, None]
     below, at, above = _areas(arms, x)
-    rule = gauss(arms.height // 2 + 3)
+    rule = gauss(arms.size // 2 + 3)
     worse = below if sign > 0 else above
-    wins = sum(weight * _wins(at, worse + node * at) for node, weight in zip(rule.nodes, rule.weights, strict=True))
+    shares = (bells.wins(at, worse + node * at) for node in rule.nodes)
+    wins = sum(weight * share for weight, share in zip(rule.weights, shares, strict=True))
     return np.array([wins, wins * (x - origin), at * (x - origin)]).sum(axis=(1, 3))
 
 
@@ -113,7 +104,7 @@ def _on_piece(arms: Lineup, sign: float, origin: Array, has_means: Array, piece:
     under, over = under + at_start, over + at_end
     mass = np.where(under + over < 1 - 1e-15, 1 - under - over, 0.0)
     if not mass.any():
-        return np.zeros((3, arms.height, arms.width))
+        return np.zeros((3, arms.size, arms.width))
 
     def log_density(at: Points) -> tuple[Real, Real]:
         levels, changes = zip(*(log_density_parts(stack, at) for stack in arms.stacks), strict=True)
@@ -122,7 +113,7 @@ def _on_piece(arms: Lineup, sign: float, origin: Array, has_means: Array, piece:
     def curves(grid: Grid) -> tuple[Array, Array]:
         densities = np.where(mass > 0, np.fmax(mass * grid.values, 0.0), 0.0)
         beaten = under + np.fmax(mass * grid.cdf(), 0.0) if sign > 0 else over + np.fmax(mass * grid.sf(), 0.0)
-        return densities, _wins(densities, beaten)
+        return densities, bells.wins(densities, beaten)
 
     def derived(grid: Grid) -> Array:
         densities, wins = curves(grid)

@@ -7,24 +7,23 @@ from typing import Any, ClassVar
 
 import numpy as np
 
-from exactbayes.analysis.comparison.integrands import DensityAlong, InverseScatter, Moved, TableAlong, TailAlong
-from exactbayes.analysis.comparison.lineup import Lineup
+from exactbayes.analysis.comparison.convolution import Convolution
+from exactbayes.analysis.comparison.integrands import DensityAlong, InverseScatter, TableAlong, TailAlong
 from exactbayes.distributions import Distribution, Mixture, Normal, searches
 from exactbayes.distributions.base import Landmarks
 from exactbayes.distributions.expectation import log_mean
-from exactbayes.distributions.product import SHALLOW, Power, Product
-from exactbayes.numerics.elementwise import Array, Real, every, real, some, where
-from exactbayes.numerics.parallel import in_blocks
-from exactbayes.numerics.points import LINE, Range
-
-BLOCK = 512
+from exactbayes.distributions.product import Power, Product
+from exactbayes.distributions.tabled import Tabled
+from exactbayes.numerics.elementwise import Array, Real, every, real, where
+from exactbayes.numerics.points import HALF_LINE, LINE, Range
 
 
-class Contrast(Distribution):
+class Contrast(Tabled):
     """A contrast is at most x when B <= A + growth * A + shift, where a subclass says what x sets."""
 
     parameters = ("b", "a")
     has_cheap_density: ClassVar[bool] = False
+    along: ClassVar[Range]  # the range on whose unfolded line the contrast is a plain difference
     b: Distribution
     a: Distribution
 
@@ -55,34 +54,16 @@ class Contrast(Distribution):
             return self.b.mapped(lambda part: type(self)(part, self.a))._tails(x)
         if isinstance(self.a, Mixture) and not self.a._atoms():
             return self.a.mapped(lambda part: type(self)(self.b, part))._tails(x)
-        shape = np.broadcast_shapes(np.shape(x), self.batch_shape)
-        flat, xs = self.flattened(shape), np.broadcast_to(x, shape).ravel()
-        parts = in_blocks(lambda part: (flat[part] if flat.batch_shape else flat)._bell_cdf(xs[part]), len(xs), BLOCK)
-        below = np.concatenate(parts).reshape(shape)
-        known = np.broadcast_to(self.proper & (x == x), shape)
-        if isinstance(self.b, Product) and len(self._sides()) == 1:
-            below = self._patch(below, known & np.isnan(below), Contrast._tabled_cdf, x)
+        return super()._tails(x)
 
-        def integrated(upper: bool) -> Any:
-            return lambda part, x: np.minimum(np.exp(part._log_far_tail(x, upper)), 1.0)
+    def _tabulate(self, groups: int) -> Convolution:
+        return Convolution(self.b, self.a, self.along, groups)
 
-        below = self._patch(below, known & ~(below > SHALLOW), integrated(False), x)
-        return below, self._patch(1 - below, known & (1 - below < SHALLOW), integrated(True), x)
-
-    def _bell_cdf(self, x: Array) -> Array:
-        """The quick way, good to 1e-13, for two bells of like widths; NaN for the rest."""
-        within = self.b.support
-        if np.ndim(within.lower) or np.ndim(within.upper) or not self.a.has_one_peak:
-            return np.full(len(x), math.nan)
-        growth, shift = self._line(x)
-        reach = self._sides()[0][0].overlap(self._reach(growth, shift))
-        holds_a = self.a._bounded_tails(reach.lower)[0] + self.a._bounded_tails(reach.upper)[1] < 1e-14
-        pair = Lineup([self.b, Moved.unchecked(dist=self.a, growth=growth, shift=shift)], [1, 1], len(x))
-        if not some(holds_a) or (bells := pair.bell_grid(within)) is None:
-            return np.full(len(x), math.nan)
-        grid, resolved = bells
-        below = grid.integral(grid.values[:, 1] * grid.cdf()[:, 0])
-        return np.where(resolved & holds_a & (growth > -1), below, math.nan)
+    def _tabled_tails(self, x: Array) -> tuple[Real, Real]:
+        if not isinstance(self.b, Product) or len(self._sides()) > 1:
+            return super()._tabled_tails(x)
+        below = self._patch(x * math.nan, self.proper & (x == x), Contrast._tabled_cdf, x)
+        return below, 1 - below
 
     def _tabled_cdf(self, x: Array) -> Array:
         """From B's table alone, good to 1e-13: B's own tails would each be integrated afresh, at every node."""
@@ -101,11 +82,6 @@ class Contrast(Distribution):
                 side, total = side.overlap(reach), np.logaddexp(total, _log_between(self.a, sure))
             total = np.logaddexp(total, log_mean(self.a, tail, side))
         return total
-
-    def _interval(self, tail: Real) -> Any:
-        if np.ndim(tail) or tail < SHALLOW:
-            return super()._interval(tail)
-        return searches.quantile(self, np.reshape([tail, 1 - tail], (2,) + (1,) * len(self.batch_shape)), False)
 
     def _logpdf(self, x: Array) -> Real:
         growth, shift = self._line(x)
@@ -134,6 +110,8 @@ class Contrast(Distribution):
 
 class Difference(Contrast):
     """The distribution of B - A."""
+
+    along = LINE
 
     @property
     def is_whole(self) -> bool:  # type: ignore[override]
@@ -167,6 +145,8 @@ class Difference(Contrast):
 
 class Lift(Contrast):
     """The distribution of B / A - 1, for an A that is all but surely positive."""
+
+    along = HALF_LINE
 
     @property
     def _is_positive(self) -> bool:

@@ -11,7 +11,7 @@ from exactbayes.distributions import Distribution, searches
 from exactbayes.distributions.base import Factor, Landmarks
 from exactbayes.distributions.product import Product
 from exactbayes.numerics.elementwise import Array, Real
-from exactbayes.numerics.points import LINE, Points
+from exactbayes.numerics.points import Points
 
 
 class InverseScatter(Factor):
@@ -25,30 +25,6 @@ class InverseScatter(Factor):
 
     def _landmarks(self) -> Landmarks:
         return []
-
-
-class Moved(Factor):
-    """The density of X + growth * X + shift."""
-
-    parameters = ("dist", "growth", "shift")
-    has_one_peak = True
-    dist: Distribution
-    growth: Real
-    shift: Real
-
-    def _log_change(self, at: Points) -> Real:
-        anchor, within = searches.bulk(self.dist)[0], self.dist.support
-        gap = (((at.anchor - anchor) - self.growth * anchor - self.shift) + at.step) / (1 + self.growth)
-        points, x = Points(LINE, anchor, gap), anchor + gap
-        if within.has_lower and np.min(at.offset) < -5:  # a step from the anchor cannot come near enough to the end
-            x = (at.x - self.shift) / (1 + self.growth)
-            points = Points(within, anchor, within.offset(anchor, x))
-        change = self.dist._log_change(points)
-        return change if within is LINE else np.where((x > within.lower) & (x < within.upper), change, -math.inf)
-
-    def _landmarks(self) -> Landmarks:
-        centre, width = self.dist._landmarks()[0]
-        return [(centre + self.growth * centre + self.shift, (1 + self.growth) * width)]
 
 
 class _Along(Factor):

@@ -12,14 +12,13 @@ from exactbayes.analysis.comparison import checks, summary
 from exactbayes.analysis.comparison.arms import MOST_ARMS, Arms
 from exactbayes.analysis.comparison.contest import contest
 from exactbayes.analysis.comparison.contrasts import Contrast, Difference, Lift
-from exactbayes.analysis.comparison.lineup import Lineup
 from exactbayes.distributions import Distribution
 from exactbayes.distributions.arguments import checked, direction, finite
 from exactbayes.distributions.average import Average
 from exactbayes.errors import DataError, ImproperError, UsageError
 from exactbayes.inference import Posterior
 from exactbayes.numerics.caching import cached_property
-from exactbayes.numerics.elementwise import Array, Real, quiet, real, some
+from exactbayes.numerics.elementwise import Array, Real, every, real, some
 from exactbayes.output import Result, Table
 from exactbayes.statistics.labels import label_text
 
@@ -146,26 +145,18 @@ class Comparison(Result):
     @cached_property
     def scores(self) -> Array:
         """P(best) and the expected loss, for every row."""
-        scores, sign = np.full((2, len(self.arms.arm)), math.nan), self._sign
-        weights, given = self._conditional
-        for rows in self.arms.tables():
-            if weights is None:
-                scores[:, rows] = contest(self.arms.lineup(rows), sign)
-                continue
-            nodes = np.repeat(np.arange(len(weights)), rows.shape[1])
-            lineup = Lineup([given[nodes, np.tile(rows, len(weights))[:, None]]], [len(rows)], len(nodes))
-            scores[:, rows] = weights @ contest(lineup, sign).reshape(2, len(rows), len(weights), -1)
+        if not self.arms.shape:
+            return self._contest(self.arms.arm)
+        scores = np.full((2, len(self.arms.arm)), math.nan)
+        for table in self.arms.tables():
+            scores[:, table] = self._contest(table)
         return scores
 
     @cached_property
     def baseline_rows(self) -> Array:
         """The baseline's row in each experiment: -1 where there is none to compare with."""
-        if self._stated_baseline is not None:
-            return np.where(self.arms.usable, self.arms.rows_of(self.baseline), -1)
-        rows = np.full(self.arms.width, -1)
-        for table in self.arms.tables():
-            rows[self.arms.experiment[table[0]]] = table[0]
-        return rows
+        rows = self.arms.first_rows() if self._stated_baseline is None else self.arms.rows_of(self.baseline)
+        return np.where(self.arms.usable, rows, -1)
 
     @cached_property
     def has_lift(self) -> Array:
@@ -188,16 +179,25 @@ class Comparison(Result):
             return kind(self.arms.take(rows), self.arms.take(bases))
         return Average(kind(given[:, rows], given[:, bases]), weights)
 
+    def _contest(self, table: Array) -> Array:
+        """Dependent groups compete at each node, as if each were an experiment, and the scores are averaged."""
+        weights, given = self._conditional
+        if weights is None:
+            return contest(self.arms.stacks(table), table.shape, self._sign)
+        rows = np.repeat(table, len(weights)).reshape(len(table), -1)
+        nodes = np.arange(rows.shape[1]) % len(weights)
+        return contest([given[nodes, rows]], rows.shape, self._sign).reshape(2, *table.shape, -1) @ weights
+
     @cached_property
     def _conditional(self) -> tuple[Array | None, Any]:
         return (None, None) if self.post is None else self.post.conditional()
 
     @cached_property
-    @quiet
     def _non_positive(self) -> Array:
-        known = self.baseline_rows >= 0
-        chances = np.full(self.arms.width, math.nan)
-        chances[known] = self.arms.take(self.baseline_rows[known]).cdf(0.0) if known.any() else math.nan
+        """Each baseline's probability of being zero or less."""
+        known, chances = self.baseline_rows >= 0, np.zeros(self.arms.width)
+        if some(known) and not all(x.has_one_peak and every(x.support.lower >= 0) for x in self.arms.dists):
+            chances[known] = self.arms.take(self.baseline_rows[known]).cdf(0.0)
         return chances
 
     def _against_baseline(self, kind: type[Contrast], arm: Any, allowed: Array) -> Distribution:

@@ -13,7 +13,7 @@ import numpy as np
 from exactbayes.analysis.pooling.nodes import Nodes
 from exactbayes.distributions import Average, Distribution, searches
 from exactbayes.distributions.average import beside
-from exactbayes.distributions.product import SHALLOW
+from exactbayes.distributions.tabled import SHALLOW
 from exactbayes.inference import Model
 from exactbayes.numerics.elementwise import Array, Real, quiet
 from exactbayes.numerics.panels import Panels

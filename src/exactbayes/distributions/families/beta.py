@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import math
-from functools import partial
 from typing import Any
 
 import numpy as np
@@ -92,14 +91,11 @@ class Beta(Anchored):
     def _quantile(self, p: Real, upper: bool) -> Real:
         inverse = special.betainccinv if upper else special.betaincinv
         x = real(blockwise(inverse, nudged(self.a), nudged(self.b), p))
-        if not some(doubtful := (self.a + self.b > 1e9) | (p < 1e-30) | (x != x)):
-            return x
-        return self._patch(x, doubtful & self.proper, lambda part, p: searches.quantile(part, p, upper), p)
+        doubtful = _is_doubtful(self.a, self.b, p, x) & self.proper
+        return self._patch(x, doubtful, lambda part, p: searches.quantile(part, p, upper), p)
 
     def _interval(self, tail: Real) -> Any:
-        if math.prod(self.batch_shape) < surface.MANY or np.ndim(tail):
-            return self._quantile(tail, False), self._quantile(tail, True)
-        return blockwise(partial(_many_intervals, tail), *np.broadcast_arrays(self.a, self.b))
+        return surface.intervals(_ends, _quick_ends, tail, self.a, self.b)
 
     def _mean(self) -> Real:
         return divide(self.a, self.a + self.b)
@@ -125,22 +121,29 @@ def _log_density_at_an_end(a: Array, b: Array, x: Array) -> Array:
     return special.xlogy(a - 1, x) + special.xlog1py(b - 1, -x) + np.log(np.where(x == 0, b, a))
 
 
-def _many_intervals(tail: float, a: Array, b: Array) -> Array:
-    shape, a, b = a.shape, a.ravel(), b.ravel()
+def _is_doubtful(a: Real, b: Real, p: Real, x: Real) -> Any:
+    """Where SciPy's quantile x may be wrong."""
+    return (a + b > 1e9) | (x != x) | (p < 1e-30)
+
+
+def _ends(tail: Real, a: Real, b: Real) -> Any:
+    shapes = nudged(a), nudged(b)
+    lower, upper = real(special.betaincinv(*shapes, tail)), real(special.betainccinv(*shapes, tail))
+    if some(_is_doubtful(a, b, tail, lower + upper)):
+        return Distribution._interval(Beta.unchecked(a=a, b=b), tail)
+    return lower, upper
+
+
+def _quick_ends(tail: float, a: Array, b: Array) -> Array:
     odds = a / b
     spread, skew = np.sqrt((1 + odds) / a), (b - a) / (a + b)
     odds = odds * np.exp(spread * surface.interpolated(_logit_scores, tail, spread, skew))
-    ends = odds / (1 + odds)
-    wide = np.isnan(ends[0])
-    if wide.any():
-        ends[:, wide] = Distribution._interval(Beta.unchecked(a=a[wide], b=b[wide]), tail)
-    return ends.reshape(2, *shape)
+    return odds / (1 + odds)
 
 
 def _logit_scores(tail: float, spread: Array, skew: Array) -> Array:
     """How many `spread`s each end lies from log(a / b). Skews come in pairs, so one side serves both."""
     a, b = 2 / (spread**2 * (1 + np.abs(skew))), 2 / (spread**2 * (1 - np.abs(skew)))
-    ends = np.array(Distribution._interval(Beta.unchecked(a=a, b=b), tail))
-    rest = np.array(Distribution._interval(Beta.unchecked(a=b, b=a), tail))[::-1]
+    ends, rest = np.array(_ends(tail, a, b)), np.array(_ends(tail, b, a))[::-1]
     scores = np.log(ends / np.where(ends < 0.5, 1 - ends, rest) * (b / a)) / spread
     return np.where(skew > 0, scores, -scores[::-1])

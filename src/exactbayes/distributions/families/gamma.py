@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-from functools import partial
 from typing import Any
 
 import numpy as np
@@ -88,9 +87,7 @@ class Gamma(Anchored):
         return self._patch(x / self.rate, doubtful & self.proper, lambda part, p: searches.quantile(part, p, upper), p)
 
     def _interval(self, tail: Real) -> Any:
-        if type(self.shape) is float or np.size(self.shape) < surface.MANY or np.ndim(tail):
-            return self._quantile(tail, False), self._quantile(tail, True)
-        return [end / self.rate for end in blockwise(partial(_many_intervals, tail), self.shape)]
+        return [end / self.rate for end in surface.intervals(_ends, _quick_ends, tail, self.shape)]
 
     def _mean(self) -> Real:
         return divide(self.shape, self.rate)
@@ -108,15 +105,15 @@ class Gamma(Anchored):
         return "gamma", self.shape, 0.0, 1 / self.rate
 
 
-def _many_intervals(tail: float, shapes: Array) -> Array:
-    shape = shapes.ravel()
+def _ends(tail: Real, shape: Real) -> Any:
+    return Distribution._interval(Gamma.unchecked(shape=shape, rate=1.0), tail)
+
+
+def _quick_ends(tail: float, shape: Array) -> Array:
     spread = 1 / np.sqrt(shape)
-    ends = shape * np.exp(spread * surface.interpolated(_log_scores, tail, spread, spread))
-    wide = np.isnan(ends[0])
-    ends[:, wide] = Distribution._interval(Gamma.unchecked(shape=shape[wide], rate=1.0), tail)
-    return ends.reshape(2, *shapes.shape)
+    return shape * np.exp(spread * surface.interpolated(_log_scores, tail, spread, spread))
 
 
 def _log_scores(tail: float, spread: Array, _: Array) -> Array:
     """How many `spread`s each end lies from the log of the mean."""
-    return np.log(Distribution._interval(Gamma.unchecked(shape=spread**-2, rate=spread**-2), tail)) / spread
+    return np.log(np.array(_ends(tail, spread**-2)) * spread**2) / spread

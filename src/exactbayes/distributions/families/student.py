@@ -13,7 +13,7 @@ from exactbayes.distributions.base import Landmarks
 from exactbayes.distributions.distribution import Anchored
 from exactbayes.numerics import surface
 from exactbayes.numerics.caching import cached_property
-from exactbayes.numerics.elementwise import Array, Real, divide, every, log, log1p, patch, sqrt, where
+from exactbayes.numerics.elementwise import Array, Real, divide, every, log, log1p, sqrt, where
 from exactbayes.numerics.on_use import special
 from exactbayes.numerics.parallel import blockwise
 from exactbayes.numerics.points import Points
@@ -75,11 +75,7 @@ class StudentT(Anchored):
         return self._patch(x, doubtful & self.proper, lambda part, p: searches.quantile(part, p, upper), p)
 
     def _interval(self, tail: Real) -> Any:
-        if np.ndim(tail) or tail < 1e-30 or np.any((self.df > 0) & (self.df < 1)):
-            return super()._interval(tail)
-        many = np.size(self.df) >= surface.MANY
-        z = blockwise(lambda df: _many_quantiles(tail, df), self.df) if many else special.stdtrit(self.df, tail)
-        return self.loc + z * self.scale, self.loc - z * self.scale
+        return [self.loc + z * self.scale for z in surface.intervals(_ends, _quick_ends, tail, self.df)]
 
     def _hdi(self, level: Real) -> Any:
         return self._interval((1 - level) / 2)
@@ -117,11 +113,15 @@ class Cauchy(StudentT):
         return "cauchy", self.loc, self.scale
 
 
-def _many_quantiles(tail: float, df: Array) -> Array:
-    spread = np.where(df > 0, 1 / df, 0.0).ravel()
-    z = np.sinh(surface.interpolated(_scores, tail, spread, spread)[0]).reshape(df.shape)
-    return patch(z, np.isnan(z), special.stdtrit, df, tail)
+def _ends(tail: Real, df: Real) -> Any:
+    z = StudentT.unchecked(df=df, loc=0.0, scale=1.0)._quantile(tail, False)
+    return z, -z
+
+
+def _quick_ends(tail: float, df: Array) -> Array:
+    spread = np.where(df > 0, 1 / df, 0.0)
+    return np.sinh(surface.interpolated(_scores, tail, spread, spread))
 
 
 def _scores(tail: float, spread: Array, _: Array) -> Array:
-    return np.multiply.outer([1, -1], np.arcsinh(special.stdtrit(1 / spread, tail)))
+    return np.arcsinh(_ends(tail, 1 / spread))

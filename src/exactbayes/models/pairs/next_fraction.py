@@ -10,7 +10,7 @@ import numpy as np
 from exactbayes.distributions import Beta, Independent
 from exactbayes.distributions.base import Landmarks
 from exactbayes.distributions.expectation import log_expectation, nodes
-from exactbayes.distributions.product import SHALLOW
+from exactbayes.distributions.tabled import SHALLOW
 from exactbayes.inference.compound import Averaged
 from exactbayes.models.pairs.base import Pair, log_section
 from exactbayes.models.pairs.beta import MOST_TOTAL, Fit, log_kernel, mean_given, mean_peak, total_peak, with_mean
