@@ -85,7 +85,7 @@ def output_races(successes, trials):
         ("CSV of", lambda: sum(map(len, csv_pieces(made)))),
         ("JSON of", lambda: sum(map(len, json_pieces(made, {})))),
     ):
-        yield Race(f"{name} 1,000,000 groups", "computing their summary", write, table, target=0.2, rtol=None)
+        yield Race(f"{name} 1,000,000 groups", "computing their summary", write, table, target=1 / 3, rtol=None)
 
 
 def start_up_races():

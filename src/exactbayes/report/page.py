@@ -9,7 +9,7 @@ from typing import Any
 
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
-from exactbayes.output import Table
+from exactbayes.output import Table, layout
 from exactbayes.output.fields import printable
 from exactbayes.output.result import PAGES, new_file
 from exactbayes.plot.canvas import WIDTH
@@ -38,6 +38,7 @@ def write(result: Any, path: str | PathLike[str], table: Table | None = None) ->
         pictures=[(panel.caption, *_images(panel)) for panel in panels(result, table)],
         table=table,
         most_rows=MOST_ROWS,
+        html_rows=layout.html_rows,
         glossary=words.glossary(table),
         prior_words=prior_words,
         prior_table=prior_table,

@@ -11,7 +11,7 @@ import numpy as np
 from exactbayes.analysis import Changepoints, Comparison, Ranking, sensitivity
 from exactbayes.errors import ExactBayesError
 from exactbayes.inference import Posterior
-from exactbayes.output import Table
+from exactbayes.output import Table, layout
 from exactbayes.output.fields import chance, level_text, stated
 from exactbayes.plot.quantities import Quantity, observation, parameter
 from exactbayes.statistics.labels import label_text
@@ -71,14 +71,9 @@ def conclusion(result: Any, table: Table) -> str:
 
 def glossary(table: Table) -> list[tuple[str, str]]:
     """What the table's columns mean."""
-    headers = [header for header, _, _ in table.take([0]).cells()][len(table.groups.names) if table.groups else 0 :]
-    names = [field.name for field in table.fields if field.shown and not field.name.endswith("upper")]
-    is_estimates = "lower" in names and "conditions" not in table.about
-    return [
-        (header, MEANINGS[name])
-        for name, header in zip(names, headers, strict=True)
-        if name in MEANINGS and (is_estimates or name not in ("mean", "sd", "lower"))
-    ]
+    is_of_estimates = "lower" in table.values() and "conditions" not in table.about
+    explained = MEANINGS.keys() if is_of_estimates else MEANINGS.keys() - {"mean", "sd", "lower"}
+    return [(x.header, MEANINGS[x.name]) for x in layout.columns(table.take([0]), 1) if x.name in explained]
 
 
 def prior_effect(result: Any, table: Table) -> tuple[str, Table | None]:
