@@ -26,7 +26,6 @@ from exactbayes.numerics.points import HALF_LINE, UNIT
 from exactbayes.numerics.special import log_gamma_peak
 from exactbayes.statistics import Column, Input, Math, Stats, Sum, Support, Terms
 from exactbayes.statistics.inputs import SMALLEST
-from exactbayes.statistics.terms import log1p
 
 FRACTION = Support("above 0 and below 1", lower=SMALLEST, upper=math.nextafter(1, 0))
 
@@ -51,7 +50,7 @@ class BetaModel(PairModel):
         return Independent(mean=Beta(1, 1), concentration=VAGUE)
 
     def terms(self, xp: Math, y: Column) -> Terms:
-        return {"n": Sum(1.0), "logs": Sum(xp.log(y)), "rest_logs": Sum(log1p(xp, 0.0 - y))}
+        return {"n": Sum(1.0), "logs": Sum(xp.log(y)), "rest_logs": Sum(xp.log1p(0.0 - y))}
 
     def fit(self, stats: Stats) -> Fit:
         return fitted(stats)

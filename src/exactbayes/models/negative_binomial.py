@@ -11,7 +11,7 @@ from exactbayes.inference import Constant
 from exactbayes.inference.model import single
 from exactbayes.models.families import ChanceModel
 from exactbayes.numerics.elementwise import Real
-from exactbayes.statistics import COUNT, Column, CountFit, Input, Math, Stats, Sum, Terms
+from exactbayes.statistics import COUNT, Column, CostlySum, CountFit, Input, Math, Stats, Sum, Terms
 
 
 class NegativeBinomialModel(ChanceModel):
@@ -36,7 +36,7 @@ class NegativeBinomialModel(ChanceModel):
             "successes": Sum(self.successes),
             "failures": Sum(y),
             "fit": CountFit((self.successes, y)),
-            "log_orders": Sum(xp.log(1.0 + y / self.successes)),  # a run must end in a success
+            "log_orders": CostlySum(xp.log1p(y / self.successes)),  # a run must end in a success
         }
 
     def size(self, stats: Stats) -> Real:

@@ -89,7 +89,7 @@ class _SigmaKnown(NormalModel, LocationModel):
 
     def terms(self, xp: Math, y: Column = None, mean: Column = None, n: Column = 1.0) -> Terms:
         more = _beyond_the_first(xp, n)
-        spread = Moments(mean if y is None else y, n)
+        spread = Moments(mean if y is None else y, n, noise=self.sigma * self.sigma)
         return {"rows": Sum(n - more), "spread": spread, "log_errors": Sum(xp.log(1 + more) / -2)}
 
     def size(self, stats: Stats) -> Real:

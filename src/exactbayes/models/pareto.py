@@ -13,7 +13,6 @@ from exactbayes.inference.model import single
 from exactbayes.models.families.decay import DecayModel
 from exactbayes.numerics.elementwise import Real
 from exactbayes.statistics import POSITIVE, Column, Input, Math, Stats, Sum, Support, Terms
-from exactbayes.statistics.terms import log1p
 
 
 class ParetoModel(DecayModel):
@@ -36,7 +35,7 @@ class ParetoModel(DecayModel):
         super().__init__(prior)
 
     def terms(self, xp: Math, y: Column) -> Terms:
-        return {"n": Sum(1.0), "events": Sum(1.0), "exposure": Sum(log1p(xp, (y - self.minimum) / self.minimum))}
+        return {"n": Sum(1.0), "events": Sum(1.0), "exposure": Sum(xp.log1p((y - self.minimum) / self.minimum))}
 
     def log_base(self, stats: Stats) -> Real:
         return -stats.exposure - stats.n * math.log(self.minimum)

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import os
 import threading
+from collections import deque
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from functools import cache
@@ -14,7 +15,7 @@ import numpy as np
 from exactbayes.numerics.elementwise import Real, quiet
 
 T = TypeVar("T")
-_THREAD_NAME = "exactbayes"
+HELPERS = min(os.cpu_count() or 1, 8) - 1  # threads, beside the caller's own
 _LOCK = threading.Lock()
 _LIMITS: list[Any] = []
 
@@ -24,14 +25,47 @@ def in_blocks(work: Callable[[slice], T], length: int, block: int) -> list[T]:
     if length <= block:
         with np.errstate(all="ignore"):
             return [work(slice(0, length))]
-    work = quiet(work)
-    slices = [slice(start, min(start + block, length)) for start in range(0, length, block)]
-    if threading.current_thread().name.startswith(_THREAD_NAME):
-        return [work(part) for part in slices]
+    waiting, outcomes = deque(range(0, length, block)), dict[int, Any]()
+
+    @quiet
+    def take_turns() -> None:
+        while (start := _first(waiting)) is not None:
+            try:
+                outcomes[start] = work(slice(start, min(start + block, length)))
+            except Exception as error:
+                outcomes[start] = error
+                waiting.clear()
+
+    with small_products():
+        helpers = [_pool(os.getpid()).submit(take_turns) for _ in range(HELPERS)]
+        try:
+            take_turns()
+        finally:
+            waiting.clear()
+            for helper in helpers:
+                if not helper.cancel():  # one that has not begun may be waiting behind this very call
+                    helper.result()
+    results = [outcomes[start] for start in sorted(outcomes)]
+    if error := next((result for result in results if isinstance(result, Exception)), None):
+        raise error  # the earliest, whichever thread came first
+    return results
+
+
+def _first(waiting: deque[int]) -> int | None:
+    try:
+        return waiting.popleft()
+    except IndexError:
+        return None
+
+
+@cache
+def _pool(process: int) -> Any:
+    """One for each process. A new thread shares its parent's core for longer than most of our work takes."""
     from concurrent.futures import ThreadPoolExecutor
 
-    with small_products(), ThreadPoolExecutor(min(os.cpu_count() or 1, 8), _THREAD_NAME) as pool:
-        return list(pool.map(work, slices))
+    # glibc keeps freed memory up to the largest piece it has freed. Else each block's arrays are paged in afresh.
+    np.empty(30 << 20, np.uint8)
+    return ThreadPoolExecutor(HELPERS, "exactbayes")
 
 
 def blockwise(function: Callable[..., Real], *arguments: Real, block: int = 16_384) -> Real:

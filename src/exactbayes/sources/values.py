@@ -1,4 +1,4 @@
-"""One input's values in memory: read as numbers, and checked against what the model allows."""
+"""One input's values in memory, read as numbers."""
 
 from __future__ import annotations
 
@@ -9,10 +9,10 @@ from typing import Any
 import numpy as np
 
 from exactbayes.errors import DataError
-from exactbayes.numerics.elementwise import Array, Real, quiet, some
+from exactbayes.numerics.elementwise import Array
 from exactbayes.numerics.parallel import in_blocks
 from exactbayes.sources.request import Request
-from exactbayes.statistics import OUTCOME, Factorized, Input, Support, factorize
+from exactbayes.statistics import OUTCOME, Factorized, Input, factorize
 from exactbayes.statistics.labels import choices, is_blank, label_text
 
 BLANKS = frozenset({"", "na", "n/a", "null", "nan", "#n/a"})
@@ -65,7 +65,7 @@ def numbers(values: Array, wanted: Input, request: Request) -> Array:
     if None in found:
         label, at = labels.tolist()[found.index(None)], int(np.argmax(codes == found.index(None)))
         known = request.levels.get(wanted.name, ())
-        rule = f"a category; {choices(str(label), known)}" if wanted.categorical else _rule(wanted)
+        rule = f"a category; {choices(str(label), known)}" if wanted.categorical else rule_of(wanted)
         raise BadValueError(wanted.name, label, rule, at * len(values) // len(codes) if values.ndim else None)
     table = np.array([*found, math.nan])  # the last is what the code of a blank, -1, finds
     if wanted.categorical and not np.isnan(table[:-1]).any() and codes.min(initial=0) >= 0:
@@ -123,48 +123,6 @@ def _number(label: Any, wanted: Input, success: Any) -> float | None:
         return None
 
 
-def _rule(wanted: Input) -> str:
+def rule_of(wanted: Input) -> str:
     hint = "; name any other value that counts as 1 with success= or --success"
     return wanted.support.rule + hint * (wanted.support is OUTCOME)
-
-
-def blanks(values: Array, wanted: Input, start: int) -> Array | None:
-    """Where a block of values is NaN, if anywhere. Raises at the first value outside the support."""
-    support = wanted.support
-    if not len(values) or _all_allowed(values, support):
-        return None
-    missing = np.isnan(values)
-    bad = ~(quiet(support.allows)(values.astype(np.float64)) | missing)
-    if bad.any():
-        at = int(bad.argmax())
-        raise BadValueError(wanted.name, values[at], _rule(wanted), start + at)
-    return missing
-
-
-def _all_allowed(values: Array, support: Support) -> bool:
-    """In as few passes as the type allows. False where any value is NaN."""
-    if values.dtype.kind == "i" and support.lower == 0:  # read as unsigned, a negative number is huge
-        return int(np.maximum.reduce(values.view(values.dtype.str.replace("i", "u")))) <= min(
-            support.upper, 256**values.itemsize // 2 - 1
-        )
-    if not support.lower <= float(np.minimum.reduce(values)) <= float(np.maximum.reduce(values)) <= support.upper:
-        return False
-    return not (support.whole and values.dtype.kind == "f" and some(values != np.floor(values)))
-
-
-def check_number(value: float, wanted: Input) -> None:
-    if not wanted.support.allows(value) and value == value:
-        raise BadValueError(wanted.name, value, _rule(wanted))
-
-
-def check_pair(columns: Mapping[str, Real], wanted: Input, start: int | None) -> None:
-    """The rules that tie one input to another in the same row."""
-    value, partner = columns[wanted.name], wanted.at_most or wanted.needs or ""
-    other = columns[partner]
-    bad = value > other if wanted.at_most else some(other == 0) and (value > 0) & (other == 0)
-    if not some(bad):
-        return
-    at = int(np.argmax(bad))
-    value, other = (np.ravel(x)[at] for x in np.broadcast_arrays(value, other))
-    rule = f"at most {partner}, which is {other:.15g}" if wanted.at_most else f"0 where {partner} is 0"
-    raise BadValueError(wanted.name, value, rule, None if start is None else start + at)

@@ -8,7 +8,7 @@ from exactbayes.statistics.labels import Factorized, Groups, factorize
 from exactbayes.statistics.moments import Moments, Spread
 from exactbayes.statistics.scatter import Comoments, Scatter
 from exactbayes.statistics.stats import Stats
-from exactbayes.statistics.terms import Column, Largest, Math, Occurrences, Sum, Term, Terms
+from exactbayes.statistics.terms import Column, CostlySum, Largest, Math, Occurrences, Sum, Term, Terms
 
 __all__ = [
     "APART",
@@ -21,6 +21,7 @@ __all__ = [
     "Coded",
     "Column",
     "Comoments",
+    "CostlySum",
     "CountFit",
     "Factorized",
     "Fit",

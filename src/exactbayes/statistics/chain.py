@@ -10,6 +10,7 @@ import numpy as np
 
 from exactbayes.errors import DataError
 from exactbayes.numerics.elementwise import Array, Real, every, real
+from exactbayes.statistics.formula import computed, stored
 from exactbayes.statistics.grouping import APART, Coded, Grouping, Whole
 from exactbayes.statistics.terms import Column, Occurrences, Term
 
@@ -54,7 +55,7 @@ class Transitions(Term):
 
     def reduce(self, weights: Real, by: Grouping) -> Chain:
         width = self.size + 1
-        values = np.asarray(self.category)
+        values, weights = np.asarray(stored(self.category)), computed(weights)
         values = np.fmin(values, self.size).astype(np.intp) if values.dtype.kind == "f" else values
         values = np.broadcast_to(values, _members(by, np.broadcast(values, weights).shape))
         if isinstance(weights, float) and weights == 1.0:

@@ -8,6 +8,7 @@ from typing import ClassVar, NamedTuple
 
 from exactbayes.numerics.elementwise import Real, share
 from exactbayes.numerics.special import deviance, log_multinomial_peak, log_poisson_peak
+from exactbayes.statistics.formula import computed
 from exactbayes.statistics.grouping import APART, Grouping
 from exactbayes.statistics.terms import Column, Term
 
@@ -54,9 +55,10 @@ class CountFit(Term):
     costly: ClassVar[bool] = True
 
     def reduce(self, weights: Real, by: Grouping) -> Fit:
+        counts = tuple(map(computed, self.counts))
         if self.exposure is None:
-            size, log_peak = sum(self.counts), log_multinomial_peak(self.counts)
+            size, log_peak = sum(counts), log_multinomial_peak(counts)
         else:
-            size, log_peak = self.exposure, sum(map(log_poisson_peak, self.counts))
-        rows = Fit(self.counts, size, (size > 0) * 1.0, log_peak, (0.0,) * len(self.counts)).scaled(weights)
+            size, log_peak = computed(self.exposure), sum(map(log_poisson_peak, counts))
+        rows = Fit(counts, size, (size > 0) * 1.0, log_peak, (0.0,) * len(counts)).scaled(computed(weights))
         return rows if by is APART else Fit.combine([rows], by)

@@ -8,6 +8,7 @@ import numpy as np
 
 from exactbayes.numerics.caching import cached_property
 from exactbayes.numerics.elementwise import Array, Real, real
+from exactbayes.statistics.formula import Formula, computed
 
 FEW_GROUPS = 20  # that are quicker to count one by one, where their codes are bytes
 
@@ -42,10 +43,13 @@ class Whole(Grouping):
         if isinstance(values, float):
             return values * weights * self.length
         if isinstance(weights, float):
-            return real(np.add.reduce(values)) * weights
+            return (values.total if isinstance(values, Formula) else real(np.add.reduce(values))) * weights
+        values, weights = computed(values), computed(weights)
         return real(weights.dot(values) if values.ndim < 3 else np.tensordot(weights, values, 1))
 
     def largest(self, values: Real) -> Real:
+        if isinstance(values, Formula):
+            return values.largest
         return real(np.broadcast_to(values, self.length).max(initial=-math.inf))
 
 
@@ -63,7 +67,7 @@ class Coded(Grouping):
 
     def sum(self, values: Real, weights: Real = 1.0) -> Real:
         values = super().sum(weights, values) if isinstance(values, float) else super().sum(values, weights)
-        if isinstance(values, float):
+        if isinstance(values := computed(values), float):
             return values * self.members
         if values.ndim == 1:
             return np.bincount(self.codes, values, self.size).astype(np.float64, copy=False)
@@ -73,7 +77,7 @@ class Coded(Grouping):
 
     def largest(self, values: Real) -> Real:
         tops = np.full(self.size, -math.inf)
-        np.maximum.at(tops, self.codes, values)
+        np.maximum.at(tops, self.codes, computed(values))
         return tops
 
     def spread(self, totals: Real) -> Real:

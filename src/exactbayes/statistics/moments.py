@@ -9,11 +9,13 @@ from functools import partial, reduce
 from typing import NamedTuple
 
 from exactbayes.errors import AccuracyError
-from exactbayes.numerics.elementwise import Real, share, some, where
+from exactbayes.numerics.elementwise import Real, every, share, some, where
+from exactbayes.statistics.formula import LONG, Formula
 from exactbayes.statistics.grouping import APART, Grouping
 from exactbayes.statistics.terms import Column, Term
 
 LOPSIDED = 0.999  # of the weight: past it, a mean reached from the lighter part would lose digits
+MOST_LOSS = 1e3  # how many rounding errors the squares may carry
 
 
 class Spread(NamedTuple):
@@ -23,7 +25,7 @@ class Spread(NamedTuple):
     pivot: Real
     offset: Real
     squares: Real  # the weighted sum of squared distances from the mean
-    cubes: Real  # and of cubed ones, for the skew
+    cubes: Real  # and of cubed ones, for the skew; NaN where they are not kept
 
     @property
     def mean(self) -> Real:
@@ -65,6 +67,8 @@ class Spread(NamedTuple):
         squares = by.sum(self.squares) + where(between > 0, between, 0.0)
         if some((squares == math.inf) | ((squares > 0) & (squares < 1e-300))):
             raise AccuracyError("the values are too large or too small to square in a float; give them in other units")
+        if isinstance(self.cubes, float) and math.isnan(self.cubes):
+            return Spread(weight, pivot, offset, squares, squares * math.nan)
         cubes = by.sum(self.cubes) + by.sum(gap, _added(second, 3 * self.squares))
         return Spread(weight, pivot, offset, squares, cubes - offset * (3 * squares + excess * offset))
 
@@ -79,12 +83,34 @@ def _added(values: Real, more: Real) -> Real:
 
 @dataclass(slots=True)
 class Moments(Term):
-    """The Spread of `value`. A row that sums up several observations has their weight and squares."""
+    """The Spread of `value`. A row that sums up several observations has their weight and squares.
+
+    A model that knows the variance at unit weight gives it as `noise`. It has no use for the skew, and needs the
+    squares only beside that variance.
+    """
 
     value: Column
     weight: Column = 1.0
     squares: Column = 0.0
+    noise: float | None = None
 
     def reduce(self, weights: Real, by: Grouping) -> Spread:
-        rows = Spread(APART.sum(self.weight, weights), self.value, 0.0, APART.sum(self.squares, weights), 0.0)
-        return rows if by is APART else Spread.combine([rows], by)
+        cubes = 0.0 if self.noise is None else math.nan
+        rows = Spread(APART.sum(self.weight, weights), self.value, 0.0, APART.sum(self.squares, weights), cubes)
+        if by is APART:
+            return rows
+        is_long = isinstance(self.value, Formula) and self.value.length >= LONG
+        if is_long and self.noise is not None and (quick := _about_zero(rows, by, self.noise * by.sum(weights))):
+            return quick
+        return Spread.combine([rows], by)
+
+
+def _about_zero(rows: Spread, by: Grouping, noise: Real) -> Spread | None:
+    """With no pivot, which saves half the passes. None where the values lie too far from zero for that."""
+    weighted = APART.sum(rows.pivot, rows.weight)
+    weight, total, raw = by.sum(rows.weight), by.sum(weighted), by.sum(weighted, rows.pivot)
+    mean = share(total, weight)
+    between = abs(raw - total * mean)
+    if not every(raw / MOST_LOSS <= between + noise) or some(raw == math.inf):
+        return None
+    return Spread(weight, mean, 0.0 * mean, between + by.sum(rows.squares), math.nan * mean)

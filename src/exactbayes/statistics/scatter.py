@@ -11,6 +11,7 @@ import numpy as np
 
 from exactbayes.numerics import triangles
 from exactbayes.numerics.elementwise import Array, Real, share, sqrt
+from exactbayes.statistics.formula import computed
 from exactbayes.statistics.grouping import APART, Coded, Grouping, Whole
 from exactbayes.statistics.terms import Column, Term
 
@@ -71,12 +72,13 @@ class Comoments(Term):
     values: tuple[Column, ...]
 
     def reduce(self, weights: Real, by: Grouping) -> Scatter:
-        members = np.broadcast(weights, self.values[0], self.values[-1])
-        shape = (len(self.values) + 1, *members.shape)
+        given, weights = list(map(computed, self.values)), computed(weights)
+        members = np.broadcast(weights, given[0], given[-1])
+        shape = (len(given) + 1, *members.shape)
         columns = np.empty(shape, triangles.working_type(math.prod(shape)) if isinstance(by, Whole) else np.float64)
         columns[0] = 1.0
-        pivots = [_pivot(values, weights, by) for values in self.values]
-        for at, (values, pivot) in enumerate(zip(self.values, pivots, strict=True), start=1):
+        pivots = [_pivot(values, weights, by) for values in given]
+        for at, (values, pivot) in enumerate(zip(given, pivots, strict=True), start=1):
             np.subtract(values, by.spread(pivot), out=columns[at, ...], dtype=columns.dtype)
         if not isinstance(weights, float) or weights != 1.0:
             columns *= np.sqrt(weights, dtype=columns.dtype)

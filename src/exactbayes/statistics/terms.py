@@ -16,6 +16,7 @@ import numpy as np
 
 from exactbayes.errors import UsageError
 from exactbayes.numerics.elementwise import Real, real, where
+from exactbayes.statistics.formula import stored
 from exactbayes.statistics.grouping import Coded, Grouping, Whole
 
 Column: TypeAlias = Any  # a float, an array, or an engine's expression
@@ -25,16 +26,11 @@ class Math(Protocol):
     """The functions that every source has."""
 
     def log(self, x: Column, /) -> Column: ...
+    def log1p(self, x: Column, /) -> Column: ...
     def exp(self, x: Column, /) -> Column: ...
     def sqrt(self, x: Column, /) -> Column: ...
     def cos(self, x: Column, /) -> Column: ...
     def sin(self, x: Column, /) -> Column: ...
-
-
-def log1p(xp: Math, x: Column) -> Column:
-    """log(1 + x), with what the addition rounded away put back."""
-    rounded = 1.0 + x
-    return xp.log(rounded) + (x - (rounded - 1.0)) / (rounded + 1e-300)  # a sample row may hold x = -1
 
 
 class Term:
@@ -58,6 +54,12 @@ class Sum(Term):
         return by.sum(self.value, weights)
 
 
+class CostlySum(Sum):
+    """A total that only the evidence needs."""
+
+    costly = True
+
+
 @dataclass(slots=True)
 class Occurrences(Term):
     """How often each of `size` categories occurs, along the state's last axis."""
@@ -66,7 +68,7 @@ class Occurrences(Term):
     size: int
 
     def reduce(self, weights: Real, by: Grouping) -> Real:
-        category = np.asarray(self.category)
+        category = np.asarray(stored(self.category))
         category = category.astype(np.intp) if category.dtype.kind == "f" else category
         if isinstance(by, Coded):
             cells = Coded(by.codes * np.intp(self.size) + category, by.size * self.size)

@@ -58,7 +58,8 @@ def _moments(term: Moments, query: Query) -> Finish:
     near, pivot = query.pivot(term.value * term.weight, term.weight)
     gap = query.column(term.value) - near
     first = times(gap, term.weight)
-    totals = [query.sum(x) for x in (term.weight, first, first * gap, first * gap * gap, term.squares)]
+    cubed = first * gap * gap if term.noise is None else math.nan
+    totals = [query.sum(x) for x in (term.weight, first, first * gap, cubed, term.squares)]
     leaning = query.sum(times(gap, term.squares))
 
     def finish(cells: Cells) -> Spread:

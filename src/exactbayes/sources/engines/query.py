@@ -26,6 +26,11 @@ class NeedsRowsError(AccuracyError):
 class Expressions:
     """The Math of engines. A constant stays a float."""
 
+    def log1p(self, x: Column) -> Column:
+        """Engines share no such function, so what the addition rounds away is put back."""
+        rounded = 1.0 + x
+        return self.log(rounded) + (x - (rounded - 1.0)) / rounded
+
     def __getattr__(self, name: str) -> Any:
         on_expression, on_float = operator.methodcaller(name), getattr(elementwise, name)
         return lambda x: on_expression(x) if isinstance(x, nw.Expr) else on_float(x)

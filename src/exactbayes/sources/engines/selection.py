@@ -18,12 +18,13 @@ from exactbayes.errors import DataError
 from exactbayes.numerics import elementwise
 from exactbayes.numerics.caching import cached_property
 from exactbayes.sources.arrays import ARRAYS
+from exactbayes.sources.checks import check_number
 from exactbayes.sources.columns import listed
 from exactbayes.sources.engines import where
 from exactbayes.sources.engines.fetch import Frame, fetch
 from exactbayes.sources.engines.table import POSITION, UNREADABLE, Column, Table, distinct
 from exactbayes.sources.request import Request
-from exactbayes.sources.values import BadValueError, check_number, is_named, meanings
+from exactbayes.sources.values import BadValueError, is_named, meanings
 from exactbayes.statistics import OUTCOME, Input, Term
 from exactbayes.statistics.labels import choices, label_text
 
