@@ -71,7 +71,15 @@ def test_labels_stay_text(tmp_path):
         ("fit binomial --successes 1 --trials 2 --level 95", 2, "level is 95"),
         ("fit normal --sigma -1 --y 1", 2, "sigma is -1"),
         ("fit binomal", 2, "Did you mean 'binomial'"),
-        ("fit bernoulli", 2, "no data"),
+        ("fti binomial", 2, "Did you mean 'fit'"),
+        ("fit events.csv", 2, "a model comes first"),
+        ("fit binomial", 2, "no data: give a file and --successes"),
+        ("fit bernoulli --y 1 --level high", 2, "'--level': 'high' is not a number"),
+        ("fit bernoulli --y 1 --prior jefreys", 2, "Did you mean 'Jeffreys'"),
+        ("fit poisson --y 1 --prior Gamma(2,1)", 2, "Gamma(shape, *, rate)"),
+        ("fit bernoulli --follow --prior empirical", 2, "--follow cannot"),
+        ("prior binomial --prior hierarchical", 2, "learned from groups"),
+        ("plan binomial --baseline 19% --lift 5% --level 90%", 2, "called prob"),
         ("compare binomial --successes 1 --trials 2", 1, "two or more"),
         ("compare binomial --successes 1,2 --trials 5,5 --baseline Z", 1, "'A', 'B'"),
     ],
@@ -93,6 +101,22 @@ def test_every_model_is_listed_and_has_help():
     assert all("--prior" in run(f"fit {name} --help").stdout for name in listed)
 
 
+def test_a_usual_prior_goes_by_its_name():
+    (row,) = strict_json(run("fit binomial --successes 7 --trials 10 --prior jeffreys --format json"))["table"]
+    assert row["mean"] == approx(7.5 / 11)
+
+
+def test_following_as_csv_keeps_the_notes():
+    result = CliRunner().invoke(main, ["fit", "bernoulli", "--follow", "--format", "csv"], input="1\nNA\n0\n")
+    assert "1 of the rows were skipped" in result.stderr
+
+
+def test_updating_what_is_no_state_leaves_nothing_beside_it(tmp_path):
+    (path := tmp_path / "events.csv").write_text("y\n1\n")
+    assert run("update", path, "--y", "1").exit_code == 1
+    assert list(tmp_path.iterdir()) == [path]
+
+
 def test_compare_adds_its_columns():
     line = "compare binomial --successes 100,123 --trials 1000,1000 --prior Beta(0.5,0.5) --margin 0.01 --format json"
     baseline, challenger = strict_json(run(line))["table"]
@@ -105,7 +129,7 @@ def test_compare_adds_its_columns():
 
 def command(*arguments, **keywords):
     pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE}
-    return subprocess.Popen([sys.executable, "-m", "exactbayes.cli", *map(str, arguments)], **pipes, **keywords)
+    return subprocess.Popen([sys.executable, "-m", "exactbayes", *map(str, arguments)], **pipes, **keywords)
 
 
 @pytest.mark.parametrize("stop", ["close the pipe", "Ctrl-C"])
@@ -119,6 +143,16 @@ def test_being_stopped_is_quiet(tmp_path, stop):
         child.stdout.close()
         assert child.stderr.read() == b""
         assert child.wait() == (130 if stop == "Ctrl-C" else 141)
+
+
+def test_ctrl_c_is_quiet_while_the_package_loads():
+    script = """
+import signal, sys, exactbayes_command
+sys.addaudithook(lambda event, about: event == "import" and about[0] == "scipy" and signal.raise_signal(signal.SIGINT))
+exactbayes_command.run()
+"""
+    stopped = subprocess.run([sys.executable, "-c", script], capture_output=True)
+    assert (stopped.returncode, stopped.stderr) == (130, b"")
 
 
 def test_importing_loads_nothing_heavy():

@@ -137,7 +137,7 @@ def test_predict_for_vectors():
 def test_follow_answers_each_line_before_the_next_arrives():
     words = [*FIT.replace("mon.csv", "--follow").split(), "--format", "json"]
     pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "stderr": subprocess.PIPE}
-    with subprocess.Popen([sys.executable, "-m", "exactbayes.cli", *words], text=True, **pipes) as child:
+    with subprocess.Popen([sys.executable, "-m", "exactbayes", *words], text=True, **pipes) as child:
         seen = []
         for lines in ("Export of won games\nwon;variant\n1;A\n", '0;B\n1;"two\n', 'lines"\n', ";B\n"):
             print(lines, end="", file=child.stdin, flush=True)
@@ -164,8 +164,8 @@ def test_follow_reads_bare_values_json_and_times(words, text, mean):
 
 
 def test_follow_equals_fit_over_many_blocks(monkeypatch):
-    monkeypatch.setattr("exactbayes.cli.follow.PIECE", 97)
-    monkeypatch.setattr("exactbayes.cli.follow.PIECES", 4)
+    monkeypatch.setattr("exactbayes.cli.lines.PIECE", 97)
+    monkeypatch.setattr("exactbayes.cli.lines.PIECES", 4)
     Path("long.csv").write_text(text := "y,g\n" + "".join(f"{1e9 + at % 7 / 8},{at % 3}\n" for at in range(150)))
     lines = run("fit normal --by g --follow --format json", input=text).splitlines()
     whole = answer("fit normal long.csv --by g")
@@ -174,8 +174,8 @@ def test_follow_equals_fit_over_many_blocks(monkeypatch):
 
 
 def test_follow_matches_labels_across_blocks(monkeypatch):
-    monkeypatch.setattr("exactbayes.cli.follow.PIECE", 9)
-    monkeypatch.setattr("exactbayes.cli.follow.PIECES", 1)
+    monkeypatch.setattr("exactbayes.cli.lines.PIECE", 9)
+    monkeypatch.setattr("exactbayes.cli.lines.PIECES", 1)
     words, text = "fit bernoulli --by g --follow --format json", "y,g\n1,07\n1,7\n0,Oslo\n0,7\n0,7\n0,7\n1,OSLO\n"
     assert "only in letter case" in run(words, input=text, status=1)
     rows = json.loads(run(words, "--label-case", "merge", input=text).splitlines()[-1])["table"]

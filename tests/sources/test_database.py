@@ -47,7 +47,7 @@ def test_the_command_line_neither_prints_nor_stores_a_password(postgres, postgre
         ["fit", "bernoulli", *source, "--y", "n"],
     ]
     runs = [
-        subprocess.run([sys.executable, "-m", "exactbayes.cli", *words], capture_output=True, check=False)
+        subprocess.run([sys.executable, "-m", "exactbayes", *words], capture_output=True, check=False)
         for words in commands
     ]
     assert [run.returncode for run in runs] == [0, 1, 1]

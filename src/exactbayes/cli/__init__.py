@@ -11,6 +11,7 @@ import click
 
 from exactbayes.errors import ExactBayesError, UsageError
 from exactbayes.output.fields import printable
+from exactbayes.statistics.labels import choices
 
 VERBS = {  # each verb's module
     "fit": "fit",
@@ -31,13 +32,14 @@ class Verbs(click.Group):
     def list_commands(self, ctx: click.Context) -> list[str]:
         return list(VERBS)
 
-    def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
-        return getattr(import_module(f"{__name__}.{VERBS[cmd_name]}"), cmd_name) if cmd_name in VERBS else None
+    def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command:
+        if cmd_name not in VERBS:
+            ctx.fail(f"there is no command {cmd_name!r}; {choices(cmd_name, VERBS)}")
+        return getattr(import_module(f"{__name__}.{VERBS[cmd_name]}"), cmd_name)
 
     def invoke(self, ctx: click.Context) -> None:
         try:
             super().invoke(ctx)
-            sys.stdout.flush()
         except BrokenPipeError:
             os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())  # or Python would flush again at exit
             ctx.exit(141)
@@ -65,7 +67,7 @@ def main() -> None:
 
 
 def run() -> None:
-    """The console script."""
+    """Run the command in a process of its own."""
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # SciPy's idle threads would spin on the cores that DuckDB needs
     try:
         main(prog_name="exactbayes")

@@ -7,32 +7,28 @@ from typing import Any
 import click
 
 from exactbayes import analysis
-from exactbayes.cli.answers import deliver, level_flag, output_flags
-from exactbayes.cli.data import Flags, data_arguments, input_flags, table_flags
-from exactbayes.cli.model_verb import LEARNED_PRIORS, model_inputs, model_verb
+from exactbayes.cli.answers import LEVEL, OUTPUT_FLAGS, deliver
+from exactbayes.cli.data import TABLE_FLAGS, Flags, data_arguments, input_flags
+from exactbayes.cli.model_verb import model_verb
 from exactbayes.cli.values import NUMBER
-from exactbayes.errors import UsageError
 from exactbayes.inference import Model
 from exactbayes.statistics.inputs import WEIGHTS
 
-
-def _flags(kind: type[Model[Any]]) -> list[click.Parameter]:
-    return [
-        *model_inputs(kind),
-        *input_flags([WEIGHTS]),
-        click.Option(
-            ["--expected-length"], type=NUMBER, help="The rows in a typical segment.  [default: all, and at least 250]"
-        ),
-        click.Option(["--max-changes"], type=int, metavar="1", help="Weigh exactly one change against none."),
-        click.Option(["--max-starts"], type=int, help="The most starts of a segment to follow. More prune less."),
-        click.Option(["--probabilities"], is_flag=True, help="List P(change) at every row, not the segments."),
-        *table_flags(),
-        level_flag(),
-        *output_flags(),
-    ]
+FLAGS = (
+    *input_flags([WEIGHTS]),
+    click.Option(
+        ["--expected-length"], type=NUMBER, help="The rows in a typical segment.  [default: all, and at least 250]"
+    ),
+    click.Option(["--max-changes"], type=int, metavar="1", help="Weigh exactly one change against none."),
+    click.Option(["--max-starts"], type=int, help="The most starts of a segment to follow. More prune less."),
+    click.Option(["--probabilities"], is_flag=True, help="List P(change) at every row, not the segments."),
+    *TABLE_FLAGS,
+    LEVEL,
+    *OUTPUT_FLAGS,
+)
 
 
-@model_verb(_flags)
+@model_verb(lambda kind: [*input_flags(kind.inputs), *FLAGS])
 def changepoints(model: Model[Any], flags: Flags) -> None:
     """Find where a series changes.
 
@@ -44,8 +40,6 @@ def changepoints(model: Model[Any], flags: Flags) -> None:
       exactbayes changepoints poisson accidents.csv --y count --time year --max-changes 1
       exactbayes changepoints normal readings.txt --no-header --y 1 --expected-length 250 --plot changes.png
     """
-    if flags["prior"] in LEARNED_PRIORS:
-        raise UsageError(f"--prior {flags['prior']} needs groups; leave it out for a weak prior scaled from the series")
     table, keywords = data_arguments(model.inputs, flags)
     settings = {name: flags[name] for name in ("expected_length", "max_changes", "max_starts")}
     found = analysis.changepoints(model, table, **settings, **keywords)

@@ -2,39 +2,40 @@
 
 from __future__ import annotations
 
+import re
 from string import ascii_uppercase
 from typing import Any
 
 import click
 
 from exactbayes import analysis
-from exactbayes.cli.answers import deliver, level_flag, output_flags, sensitivity_flag
-from exactbayes.cli.data import Flags
-from exactbayes.cli.fit import data_flags, fitted
+from exactbayes.cli.answers import LEVEL, OUTPUT_FLAGS, SENSITIVITY, deliver
+from exactbayes.cli.data import DATA_FLAGS, Flags, input_flags
+from exactbayes.cli.fit import fitted
 from exactbayes.cli.model_verb import model_verb
-from exactbayes.cli.values import NUMBER, items
+from exactbayes.cli.values import NUMBER, items, number
 from exactbayes.errors import UsageError
 from exactbayes.inference import Model
 
-
-def _flags(kind: type[Model[Any]]) -> list[click.Parameter]:
-    return [
-        *data_flags(kind),
-        click.Option(["--baseline"], metavar="LABEL", help="The arm to measure against.  [default: the first]"),
-        click.Option(["--best"], type=click.Choice(["max", "min"]), default="max", help="min for costs and failures."),
-        click.Option(["--arms"], metavar="COLUMN", help="The column of arms; --by then tells experiments apart."),
-        click.Option(["--split"], metavar="SHARES", help="The planned split, as 90,10 or A=90,B=10.  [default: equal]"),
-        click.Option(["--margin"], type=NUMBER, help="Also give P(better by this difference) and P(within it)."),
-        click.Option(["--lift-margin"], type=NUMBER, help="The same for a relative margin, such as 2%."),
-        level_flag(),
-        sensitivity_flag(),
-        *output_flags(),
-    ]
+FLAGS = (
+    *DATA_FLAGS,
+    click.Option(["--baseline"], metavar="LABEL", help="The arm to measure against.  [default: the first]"),
+    click.Option(["--best"], type=click.Choice(["max", "min"]), default="max", help="min for costs and failures."),
+    click.Option(["--arms"], metavar="COLUMN", help="The column of arms; --by then tells experiments apart."),
+    click.Option(["--split"], metavar="SHARES", help="The planned split, as 90,10 or A=90,B=10.  [default: equal]"),
+    click.Option(["--margin"], type=NUMBER, help="Also give P(better by this difference) and P(within it)."),
+    click.Option(["--lift-margin"], type=NUMBER, help="The same for a relative margin, such as 2%."),
+    LEVEL,
+    SENSITIVITY,
+    *OUTPUT_FLAGS,
+)
 
 
-@model_verb(_flags)
+@model_verb(lambda kind: [*input_flags(kind.inputs), *FLAGS], learns_prior=True)
 def compare(model: Model[Any], flags: Flags) -> None:
-    """Find the best of two or more arms, and what a wrong choice would cost.
+    """Find the best of two or more arms.
+
+    It also gives the lift against a baseline, and what a wrong choice would cost.
 
     \b
     Examples:
@@ -45,8 +46,7 @@ def compare(model: Model[Any], flags: Flags) -> None:
     """
     if flags["margin"] is not None and flags["lift_margin"] is not None:
         raise UsageError("give --margin or --lift-margin, not both")
-    flags["by"] = _grouping(model, flags)
-    post = fitted(model, flags)
+    post = fitted(model, flags | {"by": _grouping(model, flags)})
     result = analysis.compare(
         post, flags["baseline"], best=flags["best"], arms=flags["arms"], split=_split(flags["split"])
     )
@@ -68,14 +68,15 @@ def _grouping(model: Model[Any], flags: Flags) -> tuple[str, ...]:
     if flags["files"] or flags["table"]:
         raise UsageError("name the column that holds the arms with --by")
     count = max(len(items(flags[wanted.name])) for wanted in model.inputs)
-    return tuple(ascii_uppercase[:count] if count <= len(ascii_uppercase) else (f"{at + 1:04}" for at in range(count)))
+    if count <= len(ascii_uppercase):
+        return tuple(ascii_uppercase[:count])
+    return tuple(f"{number:04}" for number in range(1, count + 1))
 
 
 def _split(text: str | None) -> list[float] | dict[str, float] | None:
     if text is None:
         return None
-    parts = [
-        part.rpartition("=") for part in items([text if "=" in text else text.replace("/", ",").replace(":", ",")])
-    ]
-    shares = [NUMBER.convert(share, None, None) for _, _, share in parts]
-    return dict(zip((label for label, _, _ in parts), shares, strict=True)) if "=" in text else shares
+    if "=" not in text:
+        return [number(share) for share in re.split("[,/:]", text)]
+    pairs = (item.rpartition("=") for item in items([text]))
+    return {label: number(share) for label, _, share in pairs}

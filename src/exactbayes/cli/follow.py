@@ -5,21 +5,21 @@ from __future__ import annotations
 import re
 import sys
 import tempfile
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import replace
 from datetime import timedelta
 from pathlib import Path
-from queue import Queue
-from threading import Thread
 from typing import Any
 
 import click
 from xxhash import xxh3_128
 
-from exactbayes.cli.answers import MOST_ROWS, questions
+from exactbayes.cli.answers import as_text, questions, show_notes
 from exactbayes.cli.data import Flags, data_arguments, flag_name
+from exactbayes.cli.lines import blocks
+from exactbayes.cli.model_verb import LEARNED_PRIORS
 from exactbayes.cli.saving import keep
-from exactbayes.cli.values import NUMBER
+from exactbayes.cli.values import number
 from exactbayes.errors import DataError, UsageError
 from exactbayes.inference import Model, Posterior, Stream, load
 from exactbayes.inference.streams.arm import Arm
@@ -34,32 +34,40 @@ from exactbayes.sources.files.source import NoRowsError
 from exactbayes.sources.origins import Origin, part_read
 from exactbayes.statistics.labels import case_clash, label_text
 
-PIECE, PIECES = 1 << 16, 64  # at most their product in bytes waits, and as much again is at work
-LONGEST_LINE = 1 << 24
 UNITS = {"s": "seconds", "m": "minutes", "h": "hours", "d": "days", "w": "weeks"}
 NEEDS_ALL_ROWS = ("each_row", "unit", "plot", "report", "sensitivity", "table")
 
 
 def follow(model: Model[Any], flags: Flags) -> None:
     """Print an answer after each block of lines."""
-    if unfit := [name for name in NEEDS_ALL_ROWS if flags.get(name)]:
-        raise UsageError(f"--follow cannot be used with {flag_name(unfit[0])}")
-    if flags["files"] not in ((), ("-",)):
-        raise UsageError("--follow reads standard input and no files; try: tail -n +1 -f FILE | exactbayes fit ...")
+    _require_followable(flags)
     _, keywords = data_arguments(model.inputs, flags | {"files": ("-",)})
+    table = None
     with tempfile.TemporaryDirectory(prefix="exactbayes-") as folder:
         live = Follower(model, keywords, _half_life(flags["half_life"]), Path(folder) / "block")
-        is_first = True
-        for block in _blocks(sys.stdin.buffer):
-            if live.take(block):
-                post = live.posterior()
+        try:
+            for block in blocks(sys.stdin.buffer):
+                if not live.take(block):
+                    continue
+                post, is_first = live.posterior(), table is None
                 table = post.summary(**questions(flags))
                 if flags["save"]:
                     _save(post if flags["half_life"] is None else live, flags, is_first)
                 _print(table, flags["format"], is_first)
-                is_first = False
-    if is_first:
+        finally:  # Ctrl-C is the usual way to stop
+            if table is not None and flags["format"] == "csv":
+                show_notes(table)
+    if table is None:
         raise DataError(f"{STANDARD_INPUT} has no usable row")
+
+
+def _require_followable(flags: Flags) -> None:
+    if unfit := [name for name in NEEDS_ALL_ROWS if flags[name]]:
+        raise UsageError(f"--follow cannot be used with {flag_name(unfit[0])}")
+    if flags["prior"] in LEARNED_PRIORS:
+        raise UsageError(f"--follow cannot be used with --prior {flags['prior']}; state a prior")
+    if flags["files"] not in ((), ("-",)):
+        raise UsageError("--follow reads standard input and no files; try: tail -n +1 -f FILE | exactbayes fit ...")
 
 
 class Follower(Stream):
@@ -101,9 +109,8 @@ class Follower(Stream):
             return b""
         lines = block.splitlines(keepends=True)[:1_000]
         named = [self.keywords[x.name] for x in self.model.inputs if x.name in self.keywords]
-        wanted = loose(
-            named[0][0] if named and isinstance(named[0], list) else (named or [self.model.inputs[0].name])[0]
-        )
+        observed = named[0] if named else self.model.inputs[0].name
+        wanted = loose(observed[0] if isinstance(observed, list) else observed)
         for at, line in enumerate(lines):
             text = line.removeprefix(BOM).decode(self.keywords.get("encoding", "utf-8"), "replace")
             if wanted in map(loose, re.split(r'[",;|\t]', text)):
@@ -139,39 +146,6 @@ class Follower(Stream):
         return super()._arm(first)
 
 
-def _blocks(stream: Any) -> Iterator[bytes]:
-    """All the whole lines that have arrived: one at a time while they trickle, megabytes when they pour."""
-    arrived: Queue[bytes] = Queue(PIECES)
-    Thread(target=_pump, args=(stream, arrived), daemon=True).start()
-    rest, is_open = b"", True
-    while is_open:
-        pieces = [arrived.get() for _ in range(max(arrived.qsize(), 1))]
-        text, is_open = b"".join([rest, *pieces]), bool(pieces[-1])
-        end = _last_break(text) if is_open else len(text)
-        if len(rest := text[end:]) > LONGEST_LINE:
-            raise DataError(f"{STANDARD_INPUT} has a line of over {LONGEST_LINE:,} bytes; is a quote left open?")
-        if end:
-            yield text[:end]
-
-
-def _pump(stream: Any, arrived: Queue[bytes]) -> None:
-    """Reads beneath Python's buffer, whose lock a waiting thread would still hold when the program ends."""
-    try:
-        while piece := getattr(stream, "raw", stream).read(PIECE):
-            arrived.put(piece)
-    finally:
-        arrived.put(b"")
-
-
-def _last_break(text: bytes) -> int:
-    """Where the last whole row ends. A cell that opens with a quote may hold line breaks."""
-    end = text.rfind(b"\n") + 1
-    if text.count(b'"', 0, end) % 2 == 0 or JSON.match(text):
-        return end
-    opened = re.search(rb'(^|[,;|\t\n])"([^"]|"")*+\Z', text[max(end - PIECE, 0) : end])
-    return text.rfind(b"\n", 0, end - len(opened[0]) + 1) + 1 if opened else end
-
-
 def _save(result: Posterior | Stream, flags: Flags, is_first: bool) -> None:
     """Loading the state lets the next save notice another writer's update, and refuse to lose it."""
     with locked(flags["save"]):
@@ -186,8 +160,8 @@ def _half_life(text: str | None) -> float | timedelta | None:
     if text is None:
         return None
     if unit := UNITS.get(text[-1:]):
-        return timedelta(**{unit: NUMBER.convert(text[:-1], None, None)})
-    return NUMBER.convert(text, None, None)
+        return timedelta(**{unit: number(text[:-1])})
+    return number(text)
 
 
 def _print(table: Table, format: str, is_first: bool) -> None:
@@ -195,7 +169,9 @@ def _print(table: Table, format: str, is_first: bool) -> None:
     if format == "json":
         click.echo(b"".join(json_pieces(table, {})).replace(b"\n", b""))
     elif format == "csv":
-        click.echo(b"".join(list(csv_pieces(table))[0 if is_first else 1 :]), nl=False)
+        header, *rows = csv_pieces(table)
+        click.echo(b"".join([header, *rows] if is_first else rows), nl=False)
+    elif is_first:
+        click.echo(as_text(table))
     else:
-        shown = table if is_first else replace(table, heading=table.heading[-1:])
-        click.echo("\n" * (not is_first) + shown.to_text(MOST_ROWS))
+        click.echo("\n" + as_text(replace(table, heading=table.heading[-1:])))

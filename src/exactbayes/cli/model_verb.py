@@ -8,8 +8,9 @@ from typing import Any
 
 import click
 
-from exactbayes.cli.data import Flags, flag_name, input_flags
+from exactbayes.cli.data import Flags, flag_name
 from exactbayes.cli.values import NUMBER, items, matrix
+from exactbayes.distributions import Law
 from exactbayes.errors import UsageError
 from exactbayes.inference import Constant, Model
 from exactbayes.statistics.labels import choices
@@ -17,64 +18,70 @@ from exactbayes.statistics.labels import choices
 Action = Callable[[Model[Any], Flags], None]
 FlagsFor = Callable[[type[Model[Any]]], Sequence[click.Parameter]]
 
+LEARNED_PRIORS = ("empirical", "hierarchical")
+PRIOR_FLAGS = (
+    click.Option(
+        ["--prior"],
+        metavar="SPELLING",
+        help="The prior as Python prints it, such as 'Beta(2, 8)', or a usual one by name, such as jeffreys. With"
+        " groups, empirical or hierarchical learns it from them.",
+    ),
+    click.Option(["--robust"], is_flag=True, help="Give a fifth of your prior's weight to a vague one."),
+)
+
+
+def model_verb(flags: FlagsFor, learns_prior: bool = False) -> Callable[[Action], ModelVerb]:
+    """Make a verb of a function, which receives the model and the values of these flags."""
+    return lambda action: ModelVerb(action, flags, learns_prior)
+
 
 class ModelVerb(click.Group):
-    def __init__(self, action: Action, flags: FlagsFor) -> None:
-        super().__init__(action.__name__, help=action.__doc__, subcommand_metavar="MODEL [FILES]... [OPTIONS]")
-        self.action, self.flags = action, flags
+    def __init__(self, action: Action, flags: FlagsFor, learns_prior: bool) -> None:
+        super().__init__(action.__name__, help=action.__doc__, subcommand_metavar="MODEL [FILES]...")
+        self.action, self.flags, self.learns_prior = action, flags, learns_prior
 
     def list_commands(self, ctx: click.Context) -> list[str]:
         return sorted(Model.catalogue)
 
     def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command:
         if (kind := Model.catalogue.get(cmd_name.lower().replace("_", "-"))) is None:
-            ctx.fail(f"there is no model {cmd_name!r}; {choices(cmd_name, sorted(Model.catalogue))}")
-
-        def run(**flags: Any) -> None:
-            constants = {x.name: _constant(x, flags.pop(f"constant_{x.name}")) for x in kind.constants}
-            prior = flags["prior"] if flags["prior"] not in LEARNED_PRIORS else None
-            if flags["robust"] and flags["prior"] in LEARNED_PRIORS:
-                raise UsageError("--robust is for a prior that you state, not for one learned from the data")
-            model = kind(**{name: x for name, x in constants.items() if x is not None}, prior=prior)
-            self.action(model.robust() if flags["robust"] and prior is not None else model, flags)
-
-        flags = [*map(_constant_flag, kind.constants), *_prior_flags(), *self.flags(kind)]
+            ctx.fail(f"a model comes first, and {cmd_name!r} is not one; {choices(cmd_name, sorted(Model.catalogue))}")
+        _, mark, examples = (inspect.getdoc(self.action) or "").partition("\b")
         return click.Command(
-            kind.name, callback=run, params=flags, help=first_line(kind), epilog=_examples(self.action)
+            kind.name,
+            callback=lambda **flags: self.action(self._model(kind, flags), flags),
+            params=[*map(_constant_flag, kind.constants), *PRIOR_FLAGS, *self.flags(kind)],
+            help=first_line(kind),
+            epilog=mark + examples,
         )
 
+    def _model(self, kind: type[Model[Any]], flags: Flags) -> Model[Any]:
+        """A prior that is to be learned is left at the default, for the verb to replace."""
+        given = {x.name: _constant(x, flags[f"constant_{x.name}"]) for x in kind.constants}
+        constants, prior = {name: value for name, value in given.items() if value is not None}, flags["prior"]
+        if prior in LEARNED_PRIORS and not self.learns_prior:
+            raise UsageError(f"--prior {prior} is learned from groups of data, and {self.name} has none; leave it out")
+        if prior in LEARNED_PRIORS and flags["robust"]:
+            raise UsageError("--robust is for a prior that you state, not for one learned from the data")
+        if prior is None or prior in LEARNED_PRIORS:
+            return kind(**constants)
+        model = kind(**constants, prior=prior if "(" in prior else _usual_prior(kind(**constants), prior))
+        return model.robust() if flags["robust"] else model
 
-LEARNED_PRIORS = ("empirical", "hierarchical")
 
-
-def model_verb(flags: FlagsFor) -> Callable[[Action], ModelVerb]:
-    """Make a verb of a function, which receives the model and the values of these flags."""
-    return lambda action: ModelVerb(action, flags)
-
-
-def model_inputs(kind: type[Model[Any]]) -> list[click.Parameter]:
-    return input_flags(kind.inputs)
+def _usual_prior(model: Model[Any], name: str) -> Law:
+    """One of those that --sensitivity lists."""
+    usual = {model.default_prior_name or "default": model.default_prior(), **model.reference_priors()}
+    for known, prior in usual.items():
+        if known.lower() == name.lower():
+            return prior
+    raise UsageError(
+        f"--prior {name!r} is no spelling, such as 'Beta(2, 8)', and no usual prior's name; {choices(name, usual)}"
+    )
 
 
 def first_line(kind: type[Model[Any]]) -> str:
     return (inspect.getdoc(kind) or "").partition("\n\n")[0].replace("\n", " ")
-
-
-def _examples(action: Action) -> str:
-    _, mark, examples = (inspect.getdoc(action) or "").partition("\b")
-    return mark + examples
-
-
-def _prior_flags() -> list[click.Parameter]:
-    return [
-        click.Option(
-            ["--prior"],
-            metavar="SPELLING",
-            help="The prior as Python prints it, such as 'Beta(2, 8)'; or empirical or hierarchical, to learn it from"
-            " the groups.",
-        ),
-        click.Option(["--robust"], is_flag=True, help="Give a fifth of your prior's weight to a vague one."),
-    ]
 
 
 def _constant_flag(constant: Constant) -> click.Parameter:

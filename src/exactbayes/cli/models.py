@@ -7,7 +7,7 @@ from typing import Any
 import click
 import numpy as np
 
-from exactbayes.cli.answers import format_flag, show
+from exactbayes.cli.answers import FORMAT, show
 from exactbayes.cli.data import flag_name
 from exactbayes.cli.model_verb import first_line
 from exactbayes.inference import Model
@@ -28,7 +28,7 @@ def _flags(kind: type[Model[Any]]) -> str:
     return " ".join(map(flag_name, [*(x.name for x in kind.inputs), *(x.name for x in kind.constants)]))
 
 
-@click.command(params=[format_flag()])
+@click.command(params=[FORMAT])
 def models(format: str) -> None:
     """List the models, with their flags.
 

@@ -7,10 +7,10 @@ from typing import Any
 import click
 
 from exactbayes import analysis
-from exactbayes.cli.answers import deliver, level_flag, output_flags
+from exactbayes.cli.answers import OUTPUT_FLAGS, deliver
 from exactbayes.cli.data import Flags, flag_name
-from exactbayes.cli.model_verb import LEARNED_PRIORS, model_verb
-from exactbayes.cli.values import NUMBER, items, may_be_one_number
+from exactbayes.cli.model_verb import model_verb
+from exactbayes.cli.values import NUMBER, items, may_be_one_number, number
 from exactbayes.errors import UsageError
 from exactbayes.inference import Model
 
@@ -26,30 +26,29 @@ NUMBERS = {
     "margin": "What treatment - control must pass.  [default: 0]",
     "futility": "Give up when the posterior probability is below this.",
     "width": "Plan for this expected width of one arm's interval, not for power.",
+    "level": "With --width: the mass inside that interval.  [default: 0.95]",
 }
 
-
-def plan_flags(kind: type[Model[Any]]) -> list[click.Parameter]:
-    return [
-        *(click.Option([flag_name(name)], type=NUMBER, help=text) for name, text in NUMBERS.items()),
-        level_flag(),
-        click.Option(
-            ["--looks"], default="1", metavar="COUNT|SIZES", help="A number of equal looks, or sizes like 20,40,60."
-        ),
-        click.Option(
-            ["--best"],
-            type=click.Choice(["max", "min"]),
-            help="Whether higher or lower is better.  [default: as the effect]",
-        ),
-        *output_flags(),
-    ]
+FLAGS = (
+    *(click.Option([flag_name(name)], type=NUMBER, help=text) for name, text in NUMBERS.items()),
+    click.Option(
+        ["--looks"], default="1", metavar="COUNT|SIZES", help="A number of equal looks, or sizes like 20,40,60."
+    ),
+    click.Option(
+        ["--best"],
+        type=click.Choice(["max", "min"]),
+        help="Whether higher or lower is better.  [default: as the effect]",
+    ),
+    *OUTPUT_FLAGS,
+)
 
 
-@model_verb(plan_flags)
+@model_verb(lambda kind: FLAGS)
 def plan(model: Model[Any], flags: Flags) -> None:
-    """Find how much data a study needs, and how often it would win by chance.
+    """Find how much data a study needs.
 
-    For the bernoulli, binomial and poisson models, and the normal model with --sigma.
+    It also says how often the study would win by chance. It is for the bernoulli, binomial and poisson models, and
+    the normal model with --sigma.
 
     \b
     Examples:
@@ -58,12 +57,10 @@ def plan(model: Model[Any], flags: Flags) -> None:
       exactbayes plan binomial --threshold 30% --difference 15% --looks 20,40,60
       exactbayes plan normal --sigma 12 --width 2
     """
-    if flags["prior"] in LEARNED_PRIORS:
-        raise UsageError(f"--prior {flags['prior']} is learned from data, and a plan has none; state a prior")
     if flags["looks"].count(",") == 1 and may_be_one_number([flags["looks"]]):
         raise UsageError(f"--looks {flags['looks']} could be one size or two; use --n, or a space after the comma")
-    looks = [NUMBER.convert(item, None, None) for item in items([flags["looks"]])]
-    given = {name: flags[name] for name in (*NUMBERS, "level", "best") if flags[name] is not None}
+    looks = [number(item) for item in items([flags["looks"]])]
+    given = {name: flags[name] for name in (*NUMBERS, "best") if flags[name] is not None}
     found = analysis.plan(model, looks=looks[0] if len(looks) == 1 else looks, **given)
     extras = {}
     if isinstance(found, analysis.Plan) and (found.design.arms == 1 or len(found.design.looks) > 1):

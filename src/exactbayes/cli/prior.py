@@ -7,7 +7,7 @@ from typing import Any
 import click
 
 from exactbayes.analysis.elicitation import PriorCheck
-from exactbayes.cli.answers import deliver, output_flags, question_flags, questions
+from exactbayes.cli.answers import OUTPUT_FLAGS, QUESTION_FLAGS, deliver, questions
 from exactbayes.cli.data import Flags, flag_name
 from exactbayes.cli.model_verb import model_verb
 from exactbayes.cli.values import NUMBER
@@ -25,14 +25,16 @@ def _flags(kind: type[Model[Any]]) -> list[click.Parameter]:
         click.Option(["--worth"], type=NUMBER, help=f"How sure that is, in {kind.worth_unit}."),
         click.Option(["--sd"], type=NUMBER, help="Or as a standard deviation."),
         *(click.Option([flag_name(x.name), f"new_{x.name}"], type=NUMBER, help=x.help) for x in kind.conditions),
-        *question_flags(),
-        *output_flags(),
+        *QUESTION_FLAGS,
+        *OUTPUT_FLAGS,
     ]
 
 
 @model_verb(_flags)
 def prior(model: Model[Any], flags: Flags) -> None:
-    """Turn a belief into a prior, and see what it is worth and what data it predicts.
+    """Turn a belief into a prior.
+
+    It shows what the prior is worth, and what data it predicts.
 
     \b
     Examples:
@@ -57,7 +59,7 @@ def _stated(model: Model[Any], flags: Flags) -> Law | None:
     if given != ["between"]:
         raise UsageError(
             "state the prior one way: --between LOW HIGH, --mean with --worth or --sd, or --prior;"
-            f" not {' with '.join(map(flag_name, given))}{' alone' * (len(given) == 1)}"
+            f" you gave {' with '.join(map(flag_name, given))}"
         )
     if not hasattr(model.family, "from_interval"):
         unknown = "".join(f"give {flag_name(name)}, or " for name, x in model.settings.items() if x is None)

@@ -7,33 +7,30 @@ from typing import Any
 import click
 
 from exactbayes import analysis
-from exactbayes.cli.answers import deliver, level_flag, output_flags
-from exactbayes.cli.data import Flags
-from exactbayes.cli.fit import data_flags, unpooled
+from exactbayes.cli.answers import LEVEL, OUTPUT_FLAGS, deliver
+from exactbayes.cli.data import DATA_FLAGS, Flags, input_flags, updated
 from exactbayes.cli.model_verb import LEARNED_PRIORS, model_verb
 from exactbayes.cli.values import NUMBER
 from exactbayes.inference import Model
 
-
-def _flags(kind: type[Model[Any]]) -> list[click.Parameter]:
-    return [
-        *data_flags(kind),
-        click.Option(["--top"], type=click.IntRange(min=1), metavar="COUNT", help="Show only the first few."),
-        click.Option(["--best"], type=click.Choice(["max", "min"]), default="max", help="min puts the lowest first."),
-        click.Option(["--per"], type=NUMBER, default=1.0, help="Give rates for each so many, such as 100000."),
-        click.Option(["--above"], type=NUMBER, help="Also give the probability of being above this, in --per's units."),
-        click.Option(["--below"], type=NUMBER, help="Also give the probability of being below this."),
-        level_flag(),
-        *output_flags(),
-    ]
+FLAGS = (
+    *DATA_FLAGS,
+    click.Option(["--top"], type=click.IntRange(min=1), metavar="COUNT", help="Show only the first few."),
+    click.Option(["--best"], type=click.Choice(["max", "min"]), default="max", help="min puts the lowest first."),
+    click.Option(["--per"], type=NUMBER, default=1.0, help="Give rates for each so many, such as 100000."),
+    click.Option(["--above"], type=NUMBER, help="Also give the probability of being above this, in --per's units."),
+    click.Option(["--below"], type=NUMBER, help="Also give the probability of being below this."),
+    LEVEL,
+    *OUTPUT_FLAGS,
+)
 
 
-@model_verb(_flags)
+@model_verb(lambda kind: [*input_flags(kind.inputs), *FLAGS], learns_prior=True)
 def rank(model: Model[Any], flags: Flags) -> None:
-    """Rank many groups fairly, with small samples shrunk towards the rest.
+    """Rank many groups fairly.
 
-    The prior is learned from the groups: by the full hierarchy for up to 100, and by empirical Bayes for more. Without
-    --by, each row is a group.
+    Small samples are shrunk towards the rest, under a prior that is learned from the groups: by the full hierarchy for
+    up to 100, and by empirical Bayes for more. Without --by, each row is a group.
 
     \b
     Examples:
@@ -41,7 +38,7 @@ def rank(model: Model[Any], flags: Flags) -> None:
       exactbayes rank poisson counties.csv --y deaths --exposure population --by county --per 100000 --above 6
       exactbayes rank normal deliveries.csv --y hours --by carrier --best min
     """
-    flags["each_row"] = flags["each_row"] or not flags["by"]
+    post = updated(model, flags if flags["by"] else flags | {"each_row": True})
     prior = flags["prior"] if flags["prior"] in (None, *LEARNED_PRIORS) else model.prior
-    result = analysis.rank(unpooled(model, flags), prior=prior, best=flags["best"])
+    result = analysis.rank(post, prior=prior, best=flags["best"])
     deliver(result, result.summary(**{name: flags[name] for name in ("level", "above", "below", "top", "per")}), flags)

@@ -2,31 +2,19 @@
 
 from __future__ import annotations
 
-import hashlib
-from collections.abc import Mapping, Sequence
-from typing import Any
-
 import click
 
 from exactbayes.cli.answers import NEW_FILE, questions
 from exactbayes.cli.data import Flags
 from exactbayes.distributions import Normal
 from exactbayes.errors import DataError, UsageError
-from exactbayes.inference import Model, Posterior, Stream
+from exactbayes.inference import Posterior, Stream
 from exactbayes.inference.summary import distribution_fields
-from exactbayes.sources.database import without_password
-from exactbayes.sources.origins import Origin, part_read, require_distinct, united
 
-
-def save_flags() -> list[click.Parameter]:
-    return [
-        click.Option(["--save"], type=NEW_FILE, help="Keep the posterior in this Parquet file, to update later."),
-        click.Option(["--force"], is_flag=True, help="Let --save replace a state that exists."),
-    ]
-
-
-def again_flag() -> click.Parameter:
-    return click.Option(["--again"], is_flag=True, help="Count data that has been counted before.")
+SAVE_FLAGS = (
+    click.Option(["--save"], type=NEW_FILE, help="Keep the posterior in this Parquet file, to update later."),
+    click.Option(["--force"], is_flag=True, help="Let --save replace a state that exists."),
+)
 
 
 def require_free(flags: Flags) -> None:
@@ -51,21 +39,3 @@ def keep(result: Posterior | Stream, flags: Flags) -> None:
         with locked(flags["save"]):
             require_free(flags)
             result.save(flags["save"])
-
-
-def table_origins(
-    model: Model[Any], flags: Flags, keywords: Mapping[str, Any], counted: Sequence[Origin] = ()
-) -> tuple[Origin, ...]:
-    """The origin of --table, if any. A database's rows never come here, so its table is known by name."""
-    if not flags.get("table") or not flags.get("db"):
-        return ()
-    name = f"the table {flags['table']} of {without_password(flags['db']).replace(':***@', '@')}"
-    origins = (Origin(name, hashlib.sha256(name.encode()).hexdigest()[:32], part=part_read(model.inputs, keywords)),)
-    if not flags.get("again"):
-        require_distinct([counted, origins])
-    return origins
-
-
-def with_origins(post: Posterior, origins: tuple[Origin, ...]) -> Posterior:
-    data = post.data._replace(origins=united([post.data.origins, origins]))
-    return post._extended(Posterior(post.model, data, post.reading)) if origins else post

@@ -9,10 +9,9 @@ from typing import Any
 import click
 
 from exactbayes import inference
-from exactbayes.cli import answers
-from exactbayes.cli.data import Flags, data_arguments, flag_name, group_flags, input_flags, label_case_flag, table_flags
-from exactbayes.cli.fit import answer, answer_flags
-from exactbayes.cli.saving import again_flag, answerable, keep, require_free, save_flags, table_origins, with_origins
+from exactbayes.cli.answers import ANSWER_FLAGS, OUTPUT_FLAGS, QUESTION_FLAGS, answer, deliver, questions
+from exactbayes.cli.data import AGAIN, DATA_FLAGS, LABEL_CASE, Flags, flag_name, input_flags, updated
+from exactbayes.cli.saving import SAVE_FLAGS, answerable, keep, require_free
 from exactbayes.cli.values import matrix
 from exactbayes.errors import UsageError
 from exactbayes.inference import Model, Posterior, saving
@@ -20,6 +19,7 @@ from exactbayes.output.durable import resolved
 from exactbayes.statistics import REAL, Input
 
 STATE = click.Argument(["state"], type=click.Path(path_type=Path))
+STATES = click.Argument(["states"], nargs=-1, required=True, type=click.Path(path_type=Path))
 
 
 def _of_any_model(declared: str) -> list[Input]:
@@ -32,6 +32,7 @@ def _of_any_model(declared: str) -> list[Input]:
 
 
 INPUTS, CONDITIONS = _of_any_model("inputs"), _of_any_model("conditions")
+CONDITION_FLAGS = [click.Option([flag_name(x.name)], metavar="VALUES", help=x.help) for x in CONDITIONS]
 
 
 def _require_own(model: Model[Any], own: Iterable[Input], offered: Iterable[Input], flags: Flags) -> None:
@@ -41,7 +42,7 @@ def _require_own(model: Model[Any], own: Iterable[Input], offered: Iterable[Inpu
         raise UsageError(f"the state is of the {model.name} model, which takes {takes}, not {flag_name(foreign[0])}")
 
 
-@click.command(params=[STATE, *table_flags(), *input_flags(INPUTS), *group_flags(), again_flag(), *answer_flags()])
+@click.command(params=[STATE, *input_flags(INPUTS), *DATA_FLAGS, *ANSWER_FLAGS])
 def update(state: Path, **flags: Any) -> None:
     """Add data to a saved state.
 
@@ -53,30 +54,18 @@ def update(state: Path, **flags: Any) -> None:
       exactbayes update state.parquet --successes 7 --trials 10
     """
 
-    def updated(post: Posterior) -> Posterior:
+    def extended(post: Posterior) -> Posterior:
         _require_own(post.model, post.model.inputs, INPUTS, flags)
-        left = dict(flags)
-        table, keywords = data_arguments(post.model.inputs, left)
-        origins = table_origins(post.model, flags, {**post.reading, **keywords}, post.traced.origins)
-        post = with_origins(post.update(table, again=flags["again"], **keywords), origins)
-        return answerable(post, flags)
+        return answerable(updated(post.model, flags, post), flags)
 
-    answer(saving.change(state, updated), flags)
+    answer(saving.change(state, extended), flags)
 
 
-@click.command(
-    params=[
-        click.Argument(["states"], nargs=-1, required=True, type=click.Path(path_type=Path)),
-        *save_flags(),
-        again_flag(),
-        label_case_flag(),
-        *answer_flags(),
-    ]
-)
+@click.command(params=[STATES, *SAVE_FLAGS, AGAIN, LABEL_CASE, *ANSWER_FLAGS])
 def merge(states: tuple[Path, ...], **flags: Any) -> None:
-    """Merge saved states of one model and prior, counting the prior once.
+    """Merge saved states of one model and prior.
 
-    --save may name one of them, which then takes in the others.
+    The prior counts once. --save may name one of them, which then takes in the others.
 
     \b
     Examples:
@@ -95,7 +84,7 @@ def merge(states: tuple[Path, ...], **flags: Any) -> None:
     answer(post, flags)
 
 
-@click.command(params=[STATE, *answer_flags()])
+@click.command(params=[STATE, *ANSWER_FLAGS])
 def show(state: Path, **flags: Any) -> None:
     """Give the posterior in a saved state.
 
@@ -106,14 +95,7 @@ def show(state: Path, **flags: Any) -> None:
     answer(saving.load(state)[0], flags)
 
 
-@click.command(
-    params=[
-        STATE,
-        *(click.Option([flag_name(x.name)], metavar="VALUES", help=x.help) for x in CONDITIONS),
-        *answers.question_flags(),
-        *answers.output_flags(),
-    ]
-)
+@click.command(params=[STATE, *CONDITION_FLAGS, *QUESTION_FLAGS, *OUTPUT_FLAGS])
 def predict(state: Path, **flags: Any) -> None:
     """Predict new data from a saved state.
 
@@ -124,7 +106,7 @@ def predict(state: Path, **flags: Any) -> None:
     post = saving.load(state)[0]
     _require_own(post.model, post.model.conditions, CONDITIONS, flags)
     conditions = {x.name: _condition(flags[x.name], x) for x in post.model.conditions if flags[x.name]}
-    answers.deliver(post, post.forecast(**answers.questions(flags), **conditions), flags)
+    deliver(post, post.forecast(**questions(flags), **conditions), flags)
 
 
 def _posterior(state: Path) -> Posterior:

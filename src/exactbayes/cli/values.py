@@ -10,20 +10,16 @@ from typing import Any
 import click
 
 
-class Number(click.ParamType):  # type: ignore[type-arg]  # generic only in newer versions
+def number(text: str) -> float:
     """A number, or a percentage."""
-
-    name = "number"
-
-    def convert(self, value: Any, param: click.Parameter | None, ctx: click.Context | None) -> float:
-        text = str(value).strip().replace("\N{MINUS SIGN}", "-")
-        try:
-            return float(text[:-1].strip() + "e-2" if text.endswith("%") else text)
-        except ValueError:
-            self.fail(f"{value!r} is not a number; write it like 0.05, 5% or 1500", param, ctx)
+    plain = str(text).strip().replace("\N{MINUS SIGN}", "-")
+    try:
+        return float(plain[:-1].strip() + "e-2" if plain.endswith("%") else plain)
+    except ValueError:
+        raise click.BadParameter(f"{text!r} is not a number; write it like 0.05, 5% or 1500") from None
 
 
-NUMBER = Number()
+NUMBER = click.types.FuncParamType(number)
 
 
 def items(flags: Sequence[str]) -> list[str]:
@@ -38,5 +34,5 @@ def may_be_one_number(flags: Sequence[str]) -> bool:
 
 def matrix(text: str) -> Any:
     """A vector as 1,2 or a matrix as 1,0;0,1."""
-    rows = [[NUMBER.convert(item, None, None) for item in items([row])] for row in text.split(";")]
+    rows = [[number(item) for item in items([row])] for row in text.split(";")]
     return rows if len(rows) > 1 else rows[0]

@@ -59,7 +59,7 @@ def load(path: PathLike) -> tuple[Posterior, Mapping[str, Any]]:
 
 def change(path: PathLike, how: Callable[[Posterior], Posterior]) -> Posterior:
     """Replace a saved posterior with what `how` makes of it, while other writers wait."""
-    state_file.existing(path)
+    state_file.read(path, with_columns=False)  # so that no lock is left beside what is not a state
     with locked(path):
         post, document = load(path)
         if "stream" in document:

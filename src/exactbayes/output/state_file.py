@@ -89,12 +89,6 @@ def read(path: PathLike, with_columns: bool = True) -> Contents:
         return Contents(document, columns, checksum)
 
 
-def existing(path: PathLike) -> Path:
-    if not (target := resolved(path)).is_file():
-        raise DataError(f"there is no saved state at {path}; make one with fit --save, or with save()")
-    return target
-
-
 @contextmanager
 def explaining_damage(path: PathLike) -> Iterator[None]:
     """A damaged file can make any step of reading it fail in any way."""
@@ -116,7 +110,9 @@ def _connect() -> Connection:
 @contextmanager
 def _opened(path: PathLike) -> Iterator[str]:
     """A name that keeps to the file as it is now, though a writer may replace it between two queries."""
-    with (target := existing(path)).open("rb") as file:
+    if not (target := resolved(path)).is_file():
+        raise DataError(f"there is no saved state at {path}; make one with fit --save, or with save()")
+    with target.open("rb") as file:
         held = Path(f"/dev/fd/{file.fileno()}")
         yield str(held) if held.exists() else glob.escape(str(target))
 

@@ -184,7 +184,7 @@ def arm_of(model: Any) -> Arm:
             return MeanArm(MeasurementModel(), model.prior, row.sigma)
     raise UsageError(
         "a study can be planned for the bernoulli, binomial and poisson models, and for the normal model with"
-        f" sigma given, but not for {model!r}"
+        f" sigma given, but not for this {model.name} model"
     )
 
 

@@ -32,7 +32,7 @@ def plan(
     futility: float | None = None,
     best: str | None = None,
     width: float | None = None,
-    level: float = 0.95,
+    level: float | None = None,
 ) -> Plan | WidthPlan:
     """How much data a study needs, and how often it would win by chance.
 
@@ -44,7 +44,7 @@ def plan(
     or `looks` as a list of sizes, it has that size and reports its power. Given `false_wins` in place of `prob`
     (0.95), it has the least level that holds false wins to that rate.
 
-    Or give `width`, for the least size of one arm at which the `level` interval is that narrow on average. The
+    Or give `width`, for the least size of one arm at which the `level` (0.95) interval is that narrow on average. The
     average is over the prior, or over `baseline` if that is given.
 
     >>> from exactbayes import BinomialModel
@@ -54,10 +54,12 @@ def plan(
     if width is not None:
         others = threshold, lift, difference, prob, power, false_wins, n, futility, best
         if any(x is not None for x in others) or np.ndim(looks) or looks != 1 or margin:
-            raise UsageError("width= plans one arm's interval, and takes only level= and baseline= with it")
-        return plan_width(model, width, level, baseline)
+            raise UsageError("a width plans one arm's interval, and takes only a level and a baseline with it")
+        return plan_width(model, width, 0.95 if level is None else level, baseline)
+    if level is not None:
+        raise UsageError("level goes with a width; the level that the posterior probability must pass is called prob")
     if prob is not None and false_wins is not None:
-        raise UsageError("give prob= or false_wins=, not both: the rate of false wins sets the level")
+        raise UsageError("give prob or a rate of false wins, not both: that rate sets prob")
     arm = arm_of(model)
     reference, value = _true_values(arm, baseline, threshold, lift, difference)
     rule: dict[str, Any] = {"threshold": threshold} if baseline is None else {"control": model}
@@ -69,7 +71,7 @@ def plan(
     family = Sizing(model, arm, rule, value, control, 0.95 if prob is None else prob, false_wins)
     if np.ndim(looks) or n is not None:
         if power is not None or (np.ndim(looks) and n is not None):
-            raise UsageError("power=, n= and a list of looks each set the size; give only one of them")
+            raise UsageError("power, n and a list of looks each set the size; give only one of them")
         return family.plan(family.design(looks if n is None else _equal_looks(arm, n, _count(looks))))
     return family.least(checks.single("power", checks.level("power", 0.8 if power is None else power)), _count(looks))
 
@@ -77,13 +79,13 @@ def plan(
 def _true_values(arm: Arm, baseline: Any, threshold: Any, lift: Any, difference: Any) -> tuple[float, float]:
     """The baseline or the threshold, and the value to be told apart from it."""
     if (baseline is None) == (threshold is None):
-        raise UsageError("give either baseline=, for two arms, or threshold=, for one; or width=, for an interval")
+        raise UsageError("give either a baseline, for two arms, or a threshold, for one; or a width, for an interval")
     if (lift is None) == (difference is None):
-        raise UsageError("give the effect to be found: either lift=, which is relative, or difference=")
+        raise UsageError("give the effect to be found: either a lift, which is relative, or a difference")
     name, given = ("threshold", threshold) if baseline is None else ("baseline", baseline)
     reference = checks.single(name, checks.parameter(name, given, arm))
     if lift is not None and not reference:
-        raise UsageError(f"a lift is relative, and the {name} is 0; give difference= in its place")
+        raise UsageError(f"a lift is relative, and the {name} is 0; give a difference in its place")
     change = finite("difference", difference) if lift is None else abs(reference) * finite("lift", lift)
     value = checks.parameter(f"the {name} with the effect", reference + change, arm)
     return reference, checks.single("the effect", value)

@@ -47,7 +47,7 @@ def expected_width(arm: Arm, truth: Distribution, size: float, level: float) -> 
     axis = arm.axis(true_range(truth), sizes, sizes / 2)[0]
     if not axis.node_count <= MOST_INTERVALS:
         raise UsageError(
-            f"at a size of {size:,.0f}, the data that {truth!r} allows are too many to average over. Give baseline=,"
+            f"at a size of {size:,.0f}, the data that {truth!r} allows are too many to average over. Give a baseline,"
             " the true value that you expect, or a narrower distribution of it"
         )
     total = 0.0
@@ -62,7 +62,7 @@ def _truth(arm: Arm, baseline: Any) -> Distribution:
         baseline = arm.prior._mean()  # under a Normal prior, or a flat one, any data give the same width
     elif baseline is None and not arm.prior.proper:
         raise UsageError(
-            f"the width depends on the true value, and the prior {arm.prior!r} predicts none. Give baseline=, the"
+            f"the width depends on the true value, and the prior {arm.prior!r} predicts none. Give a baseline, the"
             " value that you expect, or a proper prior"
         )
     truth = checks.truth("baseline", arm.prior if baseline is None else baseline, arm)
