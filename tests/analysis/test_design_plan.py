@@ -114,7 +114,7 @@ def test_the_verb_prints_sizes_and_false_wins():
     [
         ("--lift 0", "no size gives"),
         ("--lift 5% --looks 21,500", "one size or two"),
-        ("--lift 5% --prior empirical", "a plan has none"),
+        ("--lift 5% --prior empirical", "plan has none"),
     ],
 )
 def test_the_verb_refuses_bad_usage(flags, message):

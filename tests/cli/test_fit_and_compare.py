@@ -76,7 +76,7 @@ def test_labels_stay_text(tmp_path):
         ("fit binomial", 2, "no data: give a file and --successes"),
         ("fit bernoulli --y 1 --level high", 2, "'--level': 'high' is not a number"),
         ("fit bernoulli --y 1 --prior jefreys", 2, "Did you mean 'Jeffreys'"),
-        ("fit poisson --y 1 --prior Gamma(2,1)", 2, "Gamma(shape, *, rate)"),
+        ("fit poisson --y 1 --prior Gamma(2,1)", 2, "Gamma(shape, rate=...)"),
         ("fit bernoulli --follow --prior empirical", 2, "--follow cannot"),
         ("prior binomial --prior hierarchical", 2, "learned from groups"),
         ("plan binomial --baseline 19% --lift 5% --level 90%", 2, "called prob"),
@@ -145,10 +145,17 @@ def test_being_stopped_is_quiet(tmp_path, stop):
         assert child.wait() == (130 if stop == "Ctrl-C" else 141)
 
 
+@pytest.mark.parametrize("prior", ["empirical", "hierarchical"])
+def test_a_learned_prior_loads_in_a_new_process(tmp_path, prior):
+    run(f"fit binomial --successes 1,9,4,2 --trials 10 --each-row --prior {prior} --save", state := tmp_path / "state")
+    with command("show", state) as child:
+        assert prior.encode() in child.communicate()[0]
+
+
 def test_ctrl_c_is_quiet_while_the_package_loads():
     script = """
 import signal, sys, exactbayes_command
-sys.addaudithook(lambda event, about: event == "import" and about[0] == "scipy" and signal.raise_signal(signal.SIGINT))
+sys.addaudithook(lambda event, about: event == "import" and about[0] == "numpy" and signal.raise_signal(signal.SIGINT))
 exactbayes_command.run()
 """
     stopped = subprocess.run([sys.executable, "-c", script], capture_output=True)

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import ast
+import inspect
 import math
 import re
 import warnings
@@ -55,8 +56,19 @@ def _value(node: ast.expr | None, depth: int) -> Any:
             return {_value(k, depth + 1): _value(v, depth + 1) for k, v in zip(keys, values, strict=True)}
         case ast.Call(func=function, args=arguments, keywords=keywords):
             named = {str(keyword.arg): _value(keyword.value, depth + 1) for keyword in keywords}
-            return _constructor(function)(*(_value(argument, depth + 1) for argument in arguments), **named)
+            return _called(function, [_value(argument, depth + 1) for argument in arguments], named)
     raise UsageError(_EXAMPLE)
+
+
+def _called(function: ast.expr, values: list[Any], named: dict[str, Any]) -> Any:
+    constructor = _constructor(function)
+    signature = inspect.signature(constructor)
+    try:
+        signature.bind(*values, **named)
+    except TypeError:
+        shown = (f"{x.name}=..." if x.kind is x.KEYWORD_ONLY else x.name for x in signature.parameters.values())
+        raise UsageError(f"write it as {ast.unparse(function)}({', '.join(shown)})") from None
+    return constructor(*values, **named)
 
 
 def _constructor(node: ast.expr) -> Any:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Mapping
+from importlib import import_module
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -96,6 +97,7 @@ def _recipe(derived: Posterior) -> tuple[Posterior, dict[str, Any]]:
 
 
 def _kinds() -> dict[str, Any]:
+    import_module("exactbayes.analysis")  # it defines the learned kinds, and loads only on use
     return {kind.__name__: kind for kind in Posterior.__subclasses__() if kind.__module__.startswith("exactbayes.")}
 
 
