@@ -10,9 +10,10 @@ from exactbayes.analysis.pooling import hyperparameters
 from exactbayes.analysis.pooling.families import population_of
 from exactbayes.analysis.pooling.hyperprior import Hyperprior, stated
 from exactbayes.analysis.pooling.marginals import Marginals, Tables
-from exactbayes.analysis.pooling.nodes import Nodes, Quadrature
+from exactbayes.analysis.pooling.nodes import Nodes, condensed, nodes_along
 from exactbayes.analysis.pooling.population import MeanAndSpread
 from exactbayes.analysis.pooling.rows import Landscape
+from exactbayes.analysis.pooling.spreads import Quadrature
 from exactbayes.distributions import Average, Distribution
 from exactbayes.errors import DataError, ImproperError, UsageError
 from exactbayes.inference import Posterior, cautions, summary
@@ -80,7 +81,7 @@ class Hierarchy(Posterior):
 
     @cached_property
     def _nodes(self) -> Nodes:
-        return self._quadrature.nodes(fine=True)
+        return nodes_along(self._quadrature, condensed(self._quadrature, power=2), fine=True)
 
     @cached_property
     def dist(self) -> Average:
@@ -90,7 +91,7 @@ class Hierarchy(Posterior):
         return Marginals.unchecked(tables=tables, entries=places)
 
     def conditional(self, groups: Any = slice(None)) -> tuple[Array, Distribution]:
-        priors, weights, _ = self._quadrature.nodes(fine=False)
+        priors, weights, _ = nodes_along(self._quadrature, condensed(self._quadrature, power=1), fine=False)
         return weights, self.model.conjugate_update(priors[:, None], self._population.pool.stats[groups])
 
     def new_group(self) -> Average:

@@ -6,7 +6,8 @@ import math
 
 import numpy as np
 
-from exactbayes.analysis.pooling.nodes import FAR, Quadrature
+from exactbayes.analysis.pooling.rows import FAR
+from exactbayes.analysis.pooling.spreads import Quadrature
 from exactbayes.distributions.base import Factor, Landmarks
 from exactbayes.distributions.product import Product
 from exactbayes.numerics.elementwise import Array, Real
@@ -61,7 +62,7 @@ class _OverSpreads(_Evidence):
     def _log_density(self, at: Points) -> tuple[Real, Real]:
         land, rows = self.quadrature.landscape, self.quadrature.rows
         means = Points(at.within, np.asarray(at.anchor)[..., None], np.asarray(at.offset)[..., None])
-        logs = land.log_evidence(land.prior(means, rows.spread)) + self.quadrature.log_widths
+        logs = land.log_evidence(land.prior(means, rows.spread)) + rows.log_width
         return 0.0, special.logsumexp(np.fmax(logs, -math.inf), axis=-1)
 
     def _logpdf(self, x: Array) -> Real:
@@ -70,7 +71,7 @@ class _OverSpreads(_Evidence):
     def _landmarks(self) -> Landmarks:
         land, rows = self.quadrature.landscape, self.quadrature.rows
         offsets = np.linspace(rows.start, rows.stop, 33)
-        logs = land.log_density(offsets, rows.spread) + np.log(rows.stop - rows.start) + self.quadrature.log_widths
+        logs = land.log_density(offsets, rows.spread) + np.log(rows.stop - rows.start) + rows.log_width
         return self._mark(land.means(offsets.ravel())[0].x, logs.ravel())
 
 
@@ -83,4 +84,4 @@ class _OverMeans(_Evidence):
 
     def _landmarks(self) -> Landmarks:
         rows = self.quadrature.rows
-        return self._mark(rows.spread, rows.log_mass + self.quadrature.log_widths)
+        return self._mark(rows.spread, rows.log_share)

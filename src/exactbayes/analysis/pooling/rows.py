@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import math
+from collections.abc import Callable, Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -10,12 +11,13 @@ import numpy as np
 from exactbayes.analysis.pooling.hyperprior import Hyperprior, Shape
 from exactbayes.analysis.pooling.population import MeanAndSpread
 from exactbayes.distributions import Normal
-from exactbayes.errors import AccuracyError
+from exactbayes.errors import AccuracyError, ImproperError
 from exactbayes.numerics.elementwise import Array, Real, quiet
 from exactbayes.numerics.points import LINE, Points
 
 TOLERANCE = 5e-13  # of each row, as a share of the whole posterior
-LEAST_SPREAD = 1e-6  # times the pooled error: as good as none, since the evidence depends on its square
+LEAST_SPREAD = 1e-6  # times the scale: as good as none, since the evidence depends on its square
+FAR = 1e30  # times the data's scale, where the posterior has become a power of the spread
 FIRST_STEPS = 32
 MOST_STEPS = 16_384
 
@@ -28,6 +30,18 @@ class Rows(NamedTuple):
     stop: Array
     frequency: Array  # equal steps of 2 pi over this integrate the row
     log_mass: Array
+    log_width: Array  # what the mass is multiplied by, as a node of a quadrature over the spread
+
+    @property
+    def log_share(self) -> Array:
+        return self.log_mass + self.log_width
+
+    def chosen(self, index: Array) -> Rows:
+        return Rows(*(column[index] for column in self))
+
+    @staticmethod
+    def joined(parts: Sequence[Rows]) -> Rows:
+        return Rows(*map(np.concatenate, zip(*parts, strict=True)))
 
 
 class Landscape:
@@ -47,8 +61,19 @@ class Landscape:
         self.widest = float(max(3 * population.unit, 3 * population.pooled_error, *marks))
         # Offsets grow geometrically from the peak of a hyperprior with heavy tails, as they do from a range's end.
         is_heavy = self.within == LINE and not isinstance(hyperprior.mean, Normal)
-        peaks = [(centre - self.anchor, width) for centre, width in self.mean._landmarks() if width > 0]
-        self._middle, self._knee = map(float, peaks[0] if is_heavy and peaks else (0, 0))
+        peaks = [(float(centre), float(width)) for centre, width in self.mean._landmarks() if width > 0]
+        self._middle, self._knee = (peaks[0][0] - self.anchor, peaks[0][1]) if is_heavy and peaks else (0.0, 0.0)
+        # How well the mean is known if there is no spread. No answer has features at a smaller spread than this.
+        widths = [width / population.range.stretch(centre) for centre, width in peaks if centre > self.within.lower]
+        self.scale = min([population.pooled_error, *widths])
+        self.moments = self._finite_moments()
+
+    def place(self, spread: Real) -> Real:
+        """The coordinate of the spread: even near zero, and geometric beyond the scale."""
+        return np.arcsinh(spread / self.scale)
+
+    def spread_at(self, place: Array) -> Array:
+        return self.scale * np.sinh(place)
 
     @property
     def _bend(self) -> float:
@@ -68,7 +93,7 @@ class Landscape:
 
     def prior(self, means: Points, spreads: Array) -> Any:
         """Relative to the population's origin."""
-        return self.population.prior(means, np.maximum(spreads, LEAST_SPREAD * self.population.pooled_error))
+        return self.population.prior(means, np.maximum(spreads, LEAST_SPREAD * self.scale))
 
     def priors(self, offsets: Array, spreads: Array) -> Any:
         return self.population.placed(self.prior(self.means(offsets)[0], spreads))
@@ -81,7 +106,32 @@ class Landscape:
     def log_spread(self, spreads: Array) -> Array:
         return self.spread._logpdf(spreads) + np.zeros_like(spreads)
 
-    def fades(self) -> bool:
+    def _finite_moments(self) -> int:
+        """How many of the spread's first two moments exist. Raises if not even its area does."""
+        if not self._fades():
+            raise ImproperError(
+                "the hierarchy's posterior is improper: nothing in the data bounds the groups' mean. Give it a proper"
+                " hyperprior with mean=, or use weak=True; rank does that by itself"
+            )
+        lower, upper = self.spread.support
+        tiny, huge = self.scale / FAR * np.array([10, 1]), self.widest * FAR * np.array([1, 10])
+        at_zero = _decay(self.log_spread(tiny) + np.log(tiny)) if lower == 0 else math.inf
+        at_infinity = _decay(self.log_spread(huge) + np.log(huge)) if upper == math.inf else math.inf
+        if at_infinity < 3:
+            at_infinity += _decay(self.rows(huge, tolerance=1e-4).log_mass)
+        if at_zero < 0.01:
+            raise ImproperError(
+                "the hierarchy's posterior is improper, because the spread's hyperprior has infinite mass near zero,"
+                " which no data can rule out; give one that has not, such as a flat or a half-Normal one"
+            )
+        if at_infinity < 0.01:
+            raise ImproperError(
+                "the hierarchy's posterior is improper: these groups are too few, or too sparse, to bound their own"
+                " spread. Give it a proper hyperprior with spread=, or use weak=True; rank does that by itself"
+            )
+        return int(min(at_infinity - 0.01, 2))
+
+    def _fades(self) -> bool:
         """Whether the density falls away at both ends of the mean's range."""
         far = min(100 * self._bend, 1e20 * self.widest)
         logs = self.log_density(far * np.array([-1.0, 1.0, -2.0, 2.0]), np.full(4, self.population.unit))
@@ -96,19 +146,16 @@ class Landscape:
         return speed * np.sqrt(depth / (2 * math.pi**2 * rows.spread**2) + skew)
 
     @quiet
-    def rows(self, spreads: Array, widths: Array | None = None, leverage: Real = 0.0, log_rest: float = 0.0) -> Rows:
-        """With `widths`, the logs of their weights, rows are only as accurate as their share of the total needs.
-
-        `log_rest` is the part of that total that other rows hold.
-        """
+    def rows(
+        self, spreads: Array, importance: Callable[[Array], Array] = np.zeros_like, tolerance: float = TOLERANCE
+    ) -> Rows:
+        """Each is only as accurate as it need be: `importance` gives the logs of their shares from rough log masses."""
         centres, scales, tops = self._peaks(spreads)
-        found = Rows(spreads, centres - scales, centres + scales, 1 / scales, tops + np.log(2.5 * scales))
-        depths = np.full(len(spreads), -math.log(TOLERANCE))
-        if widths is not None:
-            masses = found.log_mass + widths
-            depths += masses + leverage - np.logaddexp.reduce(masses, initial=log_rest)
+        rough = tops + np.log(2.5 * scales)
+        found = Rows(spreads, centres - scales, centres + scales, 1 / scales, rough, np.zeros(len(spreads)))
+        depths = importance(rough) - math.log(tolerance)
         pending, steps = np.flatnonzero((depths > -3) & (tops > -1e13)), FIRST_STEPS
-        depths = np.clip(depths, 5.0, 50.0)
+        depths = np.clip(depths, 5.0, 20 - math.log(tolerance))
         reach = scales * np.sqrt(2 * depths + 12)
         found.start[pending], found.stop[pending] = (centres - reach)[pending], (centres + reach)[pending]
         while len(pending):
@@ -156,3 +203,8 @@ class Landscape:
             if not len(moving := moving[(np.abs(move) > 1) | (bend > 4) | ((bend < 0.25) & (scales[moving] < most))]):
                 break
         return centres, scales, tops
+
+
+def _decay(logs: Array) -> float:
+    """The power by which a density falls over a tenfold step."""
+    return float(np.nan_to_num((logs[0] - logs[1]) / math.log(10), nan=math.inf))

@@ -1,0 +1,111 @@
+"""The quadrature over a population's spread.
+
+Gauss panels are halved until they resolve its posterior. Each of their nodes is a row, which is integrated over the
+mean. Both errors are weighed by the row's share of the posterior, so that little is spent where little lies.
+"""
+
+from __future__ import annotations
+
+import math
+
+import numpy as np
+
+from exactbayes.analysis.pooling.rows import TOLERANCE, Landscape, Rows
+from exactbayes.errors import AccuracyError
+from exactbayes.numerics.elementwise import Array, quiet
+from exactbayes.numerics.rules import gauss, interpolation
+
+PANEL_NODES = 16
+PANEL_LENGTH = 1.4  # in places, along which every answer is smooth at this scale
+FURTHER = 8  # panels that are added at a time, until the posterior has faded
+MOST_ROUNDS = 120
+MOST_PANELS = 200
+TOWARDS_ZERO = PANEL_LENGTH / 6.0 ** np.arange(1, 10)
+
+
+class Quadrature:
+    """`rows` have shares that sum to one, and leave out no more than `tolerance` each.
+
+    `graded` panels shrink towards a spread of zero, for answers that are sharp there at every scale.
+    """
+
+    @quiet
+    def __init__(self, landscape: Landscape, tolerance: float = TOLERANCE, graded: bool = False) -> None:
+        self.landscape, self.tolerance, self.moments = landscape, tolerance, landscape.moments
+        self._limit = float(landscape.place(landscape.spread.support.upper))
+        rows = self._refined(self._first_edges(graded))
+        self.log_area = float(np.logaddexp.reduce(rows.log_share))
+        self.rows = rows._replace(log_width=rows.log_width - self.log_area)
+
+    def leverage(self, spreads: Array) -> Array:
+        """The log of how much more than its weight a row counts in a new group's variance, or else in its mean."""
+        population = self.landscape.population
+        if population.range.has_upper:  # a rare event's variance grows many times over before the range bounds it
+            return 1 / (spreads**-2 - 1 / math.log(population.range.stretch(population.pooled)))
+        return np.log(np.hypot(1.0, spreads / population.unit)) * self.moments
+
+    def _first_edges(self, graded: bool) -> Array:
+        """Even panels past the data's scale, which also meet at the features of the hyperprior."""
+        land = self.landscape
+        first = land.place(land.spread.support.lower)
+        last = min(max(land.place(land.widest), first) + FURTHER * PANEL_LENGTH, self._limit)
+        even = np.linspace(first, last, math.ceil((last - first) / PANEL_LENGTH) + 1)
+        features = [centre + (n and n * width) for centre, width in land.spread._landmarks() for n in (-8, -4, 0, 4, 8)]
+        marks = np.append(land.place(np.array(features, dtype=np.float64)), TOWARDS_ZERO if graded else [])
+        return np.union1d(even, marks[(marks > first) & (marks < last)])
+
+    def _refined(self, edges: Array) -> Rows:
+        starts, stops, reach = edges[:-1], edges[1:], edges[-1]
+        settled: list[Rows] = []
+        log_settled = -math.inf
+        for _ in range(MOST_ROUNDS):
+            rows, logs = self._on_panels(starts, stops, log_settled)
+            masses = np.exp(logs) @ gauss(PANEL_NODES).weights
+            is_rough = _errors(logs) > 200 * np.maximum(self.tolerance, TOLERANCE * np.minimum(masses, 1.0))
+            settled.append(rows.chosen(np.repeat(~is_rough, PANEL_NODES)))
+            log_settled = np.logaddexp.reduce(settled[-1].log_share, initial=log_settled)
+            further = np.array([reach])
+            if (logs[stops == reach, -1] > math.log(self.tolerance / 10)).any():
+                further = np.unique(np.minimum(reach + PANEL_LENGTH * np.arange(FURTHER + 1), self._limit))
+            middles, reach = (starts + stops)[is_rough] / 2, further[-1]
+            starts = np.concatenate([starts[is_rough], middles, further[:-1]])
+            stops = np.concatenate([middles, stops[is_rough], further[1:]])
+            if not len(starts):
+                return Rows.joined(settled)
+            if len(starts) > MOST_PANELS:
+                break
+        raise AccuracyError(
+            "the hierarchy's quadrature did not converge: the spread's hyperprior is too rough, or too heavy in a tail"
+        )
+
+    def _on_panels(self, starts: Array, stops: Array, log_rest: float) -> tuple[Rows, Array]:
+        """The rows of some panels, and the log density that each panel must resolve, relative to the whole area.
+
+        `log_rest` is the part of that area that other panels hold.
+        """
+        land, rule, lengths = self.landscape, gauss(PANEL_NODES), (stops - starts)[:, None]
+        places = starts[:, None] + lengths * rule.nodes
+        spreads = land.spread_at(places).ravel()
+        log_weights = np.tile(np.log(rule.weights), len(starts))
+        log_widths = np.log(land.scale * np.cosh(places) * lengths).ravel() + log_weights + land.log_spread(spreads)
+
+        def importance(log_masses: Array) -> Array:
+            logs = log_masses + log_widths
+            return logs - np.logaddexp.reduce(logs, initial=log_rest) + self.leverage(spreads)
+
+        rows = land.rows(spreads, importance, self.tolerance)._replace(log_width=log_widths)
+        return rows, (importance(rows.log_mass) - log_weights).reshape(places.shape)
+
+
+def _errors(logs: Array) -> Array:
+    """Each panel's error, from the log density at its nodes.
+
+    An integral converges twice as fast as the interpolant whose ripple is measured, unless that ripple is slow to die
+    away, as at a spike. The log density is also followed to the panel's ends, where a narrow peak's flank could hide.
+    """
+    rule, values = gauss(PANEL_NODES), np.exp(logs)
+    finest, middling = np.abs(values @ rule.ripple.T).reshape(-1, 2, 2).sum(axis=2).T
+    decay = np.fmin(np.fmax(finest / (values @ rule.weights), (finest / middling) ** 3), 1.0)
+    ends = np.exp(logs @ interpolation(rule, np.array([0.0, 1.0]))).max(axis=1)
+    hidden = np.where(np.isfinite(logs).all(axis=1) & (ends > 100 * values.max(axis=1)), ends, 0.0)
+    return np.fmax(finest * decay, hidden)
