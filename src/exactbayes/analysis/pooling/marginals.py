@@ -6,6 +6,7 @@ group, so on shared panels all the densities are one matrix product, and no inco
 
 from __future__ import annotations
 
+from functools import cache
 from typing import Any, ClassVar
 
 import numpy as np
@@ -17,6 +18,7 @@ from exactbayes.distributions.tabled import SHALLOW
 from exactbayes.inference import Model
 from exactbayes.numerics.elementwise import Array, Real, quiet
 from exactbayes.numerics.panels import Panels
+from exactbayes.numerics.parallel import small_products
 from exactbayes.numerics.points import Points, Range
 from exactbayes.numerics.quadrature import Grid, integrate
 from exactbayes.numerics.tabulation import Tabulation
@@ -24,7 +26,6 @@ from exactbayes.statistics import Stats
 from exactbayes.statistics.stats import map_leaves
 
 BLOCK = 128  # groups that share their panels
-CACHE = 16_000  # values that are worked on together
 
 
 class Marginals(Average):
@@ -96,32 +97,27 @@ class Tables:
         model, stats, (priors, weights, _) = self.model, self.stats[block], self.nodes
         logs = np.log(weights) - model.conjugate_evidence(priors, map_leaves(beside, stats))
         tops = logs.max(axis=1, keepdims=True)
-        shares, known = np.exp(logs - tops), {}
+        shares = np.exp(logs - tops).T
 
-        def log_density(at: Points) -> tuple[Real, Real]:
-            """Nodes, groups, panels. A panel is known by its anchor and its end points, and is worked out once."""
-            anchors, offsets = at.anchor[:, 0], at.offset[:, 0, :, 0].T
-            panels = list(zip(anchors.tolist(), offsets[:, 0].tolist(), offsets[:, -1].tolist(), strict=True))
-            for panel, anchor, offset in zip(panels, anchors.tolist(), offsets, strict=True):
-                if panel not in known:
-                    known[panel] = on_panel(Points(at.within, anchor, offset[:, None]))
-            return 0.0, np.stack([known[panel] for panel in panels], axis=-1)[..., None]
+        @cache
+        def at_anchor(anchor: float) -> tuple[Array, Array]:
+            return priors._logpdf(anchor), model.log_kernel(anchor, stats) + tops[:, 0]
 
-        def on_panel(at: Points) -> Array:
-            if at.anchor not in levels:
-                levels[at.anchor] = priors._logpdf(at.anchor), model.log_kernel(at.anchor, stats) + tops[:, 0]
-            prior_level, own_level = levels[at.anchor]
-            pieces = np.array_split(at.offset, min(len(at.offset), len(at.offset) * len(weights) // CACHE + 1))
-            mixed = [log_mixed(priors._log_change(Points(at.within, at.anchor, x)) + prior_level) for x in pieces]
-            return np.concatenate(mixed) + own_level + model.log_kernel_change(at, stats)
-
-        def log_mixed(heights: Array) -> Array:
+        @cache  # the quadrature asks again for the panels that it has not split
+        def on_panel(anchor: float, *offsets: float) -> Array:
+            at = Points(model.range, anchor, np.array(offsets)[:, None])
+            prior_level, own_level = at_anchor(anchor)
+            heights = priors._log_change(at) + prior_level
             heights -= (highest := heights.max(axis=1, keepdims=True))
             np.exp(np.maximum(heights, -300.0, out=heights), out=heights)  # underflow is slow
-            return np.log(np.matvec(shares, heights)) + highest  # one product would wake threads, at a loss
+            return np.log(heights @ shares) + highest + own_level + model.log_kernel_change(at, stats)
 
-        levels: dict[float, tuple[Array, Array]] = {}
-        panels, grid = integrate(log_density, model.range, *_landmarks(self.dist[block]))
+        def log_density(at: Points) -> tuple[Real, Real]:
+            panels = zip(at.anchor[:, 0].tolist(), *at.offset[:, 0, :, 0].tolist(), strict=True)
+            return 0.0, np.stack([on_panel(*panel) for panel in panels], axis=-1)[..., None]
+
+        with small_products():
+            panels, grid = integrate(log_density, model.range, *_landmarks(self.dist[block]))
         return (panels, grid) if np.all(np.abs(grid.log_area) < 1e-10) else None  # a tail may outrun the panels
 
 

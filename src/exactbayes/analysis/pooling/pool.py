@@ -18,7 +18,8 @@ from exactbayes.statistics import Spread, Stats
 from exactbayes.statistics.stats import one_per_member
 
 GOLDEN = 0.6180339887498949  # steps of this never fall in with a pattern in the groups
-BLOCK = 16_384  # pairs of a prior and a group that are weighed together
+PAIRS = 65_536  # of a prior and a group, that are weighed together
+SORTABLE = 16_384  # groups, past which hashing finds the repeats sooner than sorting
 
 
 class Pool(NamedTuple):
@@ -48,24 +49,18 @@ class Pool(NamedTuple):
 
     def log_evidence(self, priors: Any) -> Array:
         """The summed log evidence, less a constant, under each of an array of priors."""
-        shape, size = priors.batch_shape, len(self.repeats)
-        flat, step = priors.flattened(shape), max(1, BLOCK // size)
+        shape = priors.batch_shape
 
-        def under(some: slice) -> Array:
-            column = flat[some, None]
+        def summed(groups: slice) -> Array:
+            each = self.model.conjugate_evidence(priors, self.stats[groups, *(None,) * len(shape)])
+            return np.einsum("g,g...->...", self.repeats[groups], each)
 
-            def summed(groups: slice) -> Array:
-                stats = self.stats if size <= BLOCK else self.stats[groups]
-                return (self.model.conjugate_evidence(column, stats) * self.repeats[groups]).sum(axis=-1)
-
-            return np.sum(in_blocks(summed, size, BLOCK), axis=0)
-
-        return np.concatenate(in_blocks(under, math.prod(shape), step)).reshape(shape)
+        return np.sum(in_blocks(summed, len(self.repeats), PAIRS // math.prod(shape) + 1), axis=0)
 
 
 def distinct(columns: Sequence[Array]) -> tuple[Array, Array]:
     """Some rows that stand for all, and which of them each row equals."""
-    if len(columns[0]) <= BLOCK:
+    if len(columns[0]) <= SORTABLE:
         _, first, places = np.unique(np.stack(columns, axis=1), axis=0, return_index=True, return_inverse=True)
         return first, places
     return repeats(columns) or (np.arange(len(columns[0])),) * 2
@@ -89,7 +84,7 @@ def tallied_evidence(cells: Sequence[Array], noise: float) -> Callable[[Sequence
     def crowding(weight: Array, groups: Array) -> Array:
         steps, flat = np.arange(float(len(groups))), weight.reshape(-1, 1)
         sums = in_blocks(
-            lambda some: np.log1p(steps / flat[some]) @ groups, len(flat), 4 * BLOCK // (len(steps) + 1) + 1
+            lambda some: np.log1p(steps / flat[some]) @ groups, len(flat), PAIRS // (len(steps) + 1) + 1
         )
         return np.concatenate(sums).reshape(weight.shape)
 

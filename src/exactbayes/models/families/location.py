@@ -45,12 +45,15 @@ class LocationModel(Model[Normal]):
         return stats.spread.mean, divide(self.sigma, sqrt(stats.spread.weight))
 
     def conjugate_update(self, prior: Normal, stats: Stats) -> Normal:
-        before, added = 1 / prior.sigma / prior.sigma, self._precision(stats)
-        sigma = where(added > 0, divide(1.0, sqrt(before + added)), prior.sigma)
-        return Normal.unchecked(mu=weighted_mean(prior.mu, before, stats.spread, added), sigma=sigma)
+        mu = weighted_mean(prior.mu, 1 / prior.sigma / prior.sigma, stats.spread, self._precision(stats))
+        return Normal.unchecked(mu=mu, sigma=self._narrowed(prior.sigma, stats))
+
+    def _narrowed(self, sigma: Real, stats: Stats) -> Real:
+        added = self._precision(stats)
+        return where(added > 0, divide(1.0, sqrt(1 / sigma / sigma + added)), sigma)
 
     def conjugate_evidence(self, prior: Normal, stats: Stats) -> Real:
-        narrowing = self.conjugate_update(prior, stats).sigma / prior.sigma
+        narrowing = self._narrowed(prior.sigma, stats) / prior.sigma
         gap = stats.spread.minus(prior.mu) * narrowing
         return log(narrowing) - 0.5 * self._precision(stats) * gap * gap
 
