@@ -4,7 +4,7 @@
 distributions out of others. The rest is the machinery that they all share.
 """
 
-from exactbayes.distributions.average import Average
+from exactbayes.distributions.average import Average, TrimmedAverage
 from exactbayes.distributions.base import Law
 from exactbayes.distributions.convert import as_distribution, as_law
 from exactbayes.distributions.density import Density, Truncated
@@ -75,6 +75,7 @@ __all__ = [
     "Poisson",
     "Shifted",
     "StudentT",
+    "TrimmedAverage",
     "Truncated",
     "Uniform",
     "VonMises",

@@ -121,6 +121,16 @@ class Average(Distribution):
         return members._sample(shape, rng)
 
 
+class TrimmedAverage(Average):
+    """An Average that leaves out members lighter than `LIGHTEST`, as a hierarchy's `new_group` does."""
+
+    LIGHTEST: ClassVar[float] = 1e-30
+
+    def doubt(self, updated: Average) -> Real:
+        """The weight that data have moved onto the lightest members. Those left out would have gained about as much."""
+        return np.sum(updated.weights, axis=-1, where=self.weights < 100 * self.LIGHTEST)
+
+
 def beside(x: Real) -> Real:
     """x with an axis for the members."""
     return x[..., None] if isinstance(x, np.ndarray) else x

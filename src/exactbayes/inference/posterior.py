@@ -96,15 +96,20 @@ class Posterior(Result):
             raise UsageError(
                 f"the prior is an array of shape {self.prior.batch_shape}, but there are {len(self)} groups"
             )
-        return routes.posterior(self.model, self.prior, self.data.stats)
+        updated = routes.posterior(self.model, self.prior, self.data.stats)
+        routes.require_foreseen(self.prior, updated)
+        return updated
 
     @cached_property
     def estimate(self) -> Distribution:
         """The distribution of the parameter that the model is for."""
         return self.model.estimate(self.dist)
 
-    def conditional(self) -> tuple[Array | None, Distribution]:
-        """The groups as independent distributions. Dependent groups give them at each of some weighted nodes."""
+    def conditional(self, *, sharp: bool = False) -> tuple[Array | None, Distribution]:
+        """The groups as independent distributions. Dependent groups give them at each of some weighted nodes.
+
+        The tail of a difference is `sharp` where the groups are nearly alike, and needs more nodes.
+        """
         return None, self.estimate
 
     def marginal(self, name: str) -> Any:

@@ -7,11 +7,11 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from exactbayes.distributions import Average, Law, Mixture
+from exactbayes.distributions import Average, Law, Mixture, TrimmedAverage
 from exactbayes.distributions.average import beside
 from exactbayes.distributions.mixture import Atom
 from exactbayes.distributions.product import Product
-from exactbayes.errors import DataError, ImproperError
+from exactbayes.errors import AccuracyError, DataError, ImproperError
 from exactbayes.inference.compound import Compound
 from exactbayes.inference.likelihood import Likelihood
 from exactbayes.numerics.elementwise import Real, every, quiet, some, where
@@ -76,6 +76,21 @@ def predictive(model: Model[Any], dist: Any, conditions: Mapping[str, Any], **co
 
     dist._require_proper()
     return of(dist)
+
+
+def require_foreseen(prior: Any, updated: Any) -> None:
+    if some(_doubt(prior, updated) > 1e-11):
+        raise AccuracyError(
+            "the data contradict the history behind this prior too sharply for an accurate answer. Add them to the"
+            " hierarchy with update, or allow for a break with the past with model.robust()"
+        )
+
+
+def _doubt(prior: Any, updated: Any) -> Real:
+    if isinstance(prior, Mixture):
+        parts = zip(updated.shares, prior.components, updated.components, strict=True)
+        return sum(share * _doubt(before, after) for share, before, after in parts)
+    return prior.doubt(updated) if isinstance(prior, TrimmedAverage) and isinstance(updated, Average) else 0.0
 
 
 def method(dist: Law) -> str:

@@ -181,7 +181,7 @@ class Comparison(Result):
 
     def _contest(self, table: Array) -> Array:
         """Dependent groups compete at each node, as if each were an experiment, and the scores are averaged."""
-        weights, given = self._conditional
+        weights, given = (None, None) if self.post is None else self.post.conditional()
         if weights is None:
             return contest(self.arms.stacks(table), table.shape, self._sign)
         rows = np.repeat(table, len(weights)).reshape(len(table), -1)
@@ -190,7 +190,7 @@ class Comparison(Result):
 
     @cached_property
     def _conditional(self) -> tuple[Array | None, Any]:
-        return (None, None) if self.post is None else self.post.conditional()
+        return (None, None) if self.post is None else self.post.conditional(sharp=True)
 
     @cached_property
     def _non_positive(self) -> Array:

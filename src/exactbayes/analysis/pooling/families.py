@@ -29,6 +29,7 @@ from exactbayes.numerics.on_use import special
 from exactbayes.numerics.points import HALF_LINE, LINE, UNIT, Points
 
 MOST_CATEGORIES = 100
+REACH = 100.0  # times the groups' usual rate, where the hyperprior of their mean fades
 
 
 class Chances(MeanAndSpread):
@@ -50,6 +51,10 @@ class Chances(MeanAndSpread):
         """With a flat spread, Beta(1.5, 1.5) is (a + b)**(-5/2) in these coordinates."""
         return Beta(1, 1) if weak else Beta(1.5, 1.5)
 
+    def log_leverage(self, spreads: Array, moments: int) -> Array:
+        """A rare event's variance grows many times over before the range bounds it."""
+        return 1 / (spreads**-2 - 1 / math.log(self.range.stretch(self.pooled)))
+
 
 class Rates(MeanAndSpread):
     blank: Law = Gamma.improper(shape=0, rate=0)
@@ -67,6 +72,10 @@ class Rates(MeanAndSpread):
     def mean_hyperprior(self, weak: bool) -> Distribution:
         """Flat on the log, or Jeffreys' if weak. Both fade far beyond the data, or a new group would have no mean."""
         return Gamma.improper(shape=0.5 * weak, rate=_fading(self.pooled, self.centre(self.alone)))
+
+    def log_leverage(self, spreads: Array, moments: int) -> Array:
+        """The mean may lie as far out as its hyperprior reaches."""
+        return super().log_leverage(spreads, moments) + 2 * math.log(REACH)
 
 
 class Scales(Rates):
@@ -90,8 +99,7 @@ class Scales(Rates):
 
 
 def _fading(pooled: float, rates: Array) -> float:
-    """One over a rate that is a hundred times the groups' usual one."""
-    return rounded(0.01 / max(pooled, float(np.mean(rates, where=np.isfinite(rates)))))
+    return rounded(1 / REACH / max(pooled, float(np.mean(rates, where=np.isfinite(rates)))))
 
 
 class Locations(MeanAndSpread):

@@ -14,7 +14,7 @@ from exactbayes.analysis.pooling.nodes import Nodes, condensed, nodes_along
 from exactbayes.analysis.pooling.population import MeanAndSpread
 from exactbayes.analysis.pooling.rows import Landscape
 from exactbayes.analysis.pooling.spreads import Quadrature
-from exactbayes.distributions import Average, Distribution
+from exactbayes.distributions import Average, Distribution, TrimmedAverage
 from exactbayes.errors import DataError, ImproperError, UsageError
 from exactbayes.inference import Posterior, cautions, summary
 from exactbayes.numerics.caching import cached_property
@@ -24,6 +24,7 @@ from exactbayes.output import Field, Table
 from exactbayes.statistics import Groups
 
 MOST_GROUPS = 10_000
+NEAR_ZERO = 5.0  # the place below which rows are condensed even for a prior; further out they cost little
 
 
 def hierarchical(post: Posterior, *, mean: Any = None, spread: Any = None, weak: bool = False) -> Hierarchy:
@@ -63,7 +64,8 @@ class Hierarchy(Posterior):
             usual.mean if mean is None else stated("mean", mean, population.range),
             usual.spread if spread is None else stated("spread", spread, HALF_LINE),
         )
-        self._quadrature = Quadrature(Landscape(population, self._hyperprior))
+        self._landscape = Landscape(population, self._hyperprior)
+        self._quadrature = Quadrature(self._landscape)
 
     def _extended(self, post: Posterior) -> Posterior:
         return Hierarchy(post, *self._arguments)
@@ -90,17 +92,26 @@ class Hierarchy(Posterior):
         tables = Tables(self.model, population.pool.stats[first], self._nodes, moments)
         return Marginals.unchecked(tables=tables, entries=places)
 
-    def conditional(self, groups: Any = slice(None)) -> tuple[Array, Distribution]:
-        priors, weights, _ = nodes_along(self._quadrature, condensed(self._quadrature, power=1), fine=False)
+    def conditional(self, groups: Any = slice(None), *, sharp: bool = False) -> tuple[Array, Distribution]:
+        quadrature = Quadrature(self._landscape, graded=True) if sharp else self._quadrature
+        rows = quadrature.rows if sharp else condensed(quadrature, power=1)
+        priors, weights, _ = nodes_along(quadrature, rows, fine=False)
         return weights, self.model.conjugate_update(priors[:, None], self._population.pool.stats[groups])
 
     def new_group(self) -> Average:
         """What the groups say of one more like them: a prior built from history."""
+        deep = Quadrature(self._landscape, TrimmedAverage.LIGHTEST)  # surprising data may revive an unlikely prior
+        priors, weights, _ = nodes_along(deep, condensed(deep, power=2, below=NEAR_ZERO), fine=True)
+        return TrimmedAverage(priors, weights, self._new_moments)
+
+    @property
+    def _shared_prior(self) -> Average:
+        """`new_group` in fewer members, for questions that bring no new data."""
         return Average(self._nodes.priors, self._nodes.weights, self._new_moments)
 
     @property
     def _new_moments(self) -> float:
-        return 2.0 if self._population.range.has_upper else float(self._quadrature.moments)
+        return 2.0 if self._population.range.has_upper else float(self._landscape.moments)
 
     @quiet
     def __getitem__(self, label: Any) -> Posterior:
@@ -123,7 +134,7 @@ class Hierarchy(Posterior):
 
     def hyperparameters(self, level: float = 0.95) -> Table:
         """The population's mean and spread, and a new group, each with its mean, sd and interval."""
-        dists = {"population mean": self.population_mean, "spread": self.spread, "new group": self.new_group()}
+        dists = {"population mean": self.population_mean, "spread": self.spread, "new group": self._shared_prior}
         columns = zip(*(summary.distribution_fields(dist, level) for dist in dists.values()), strict=True)
         fields = [Field(cells[0].name, np.array([cell.values for cell in cells])) for cells in columns]
         return summary.explained(self, fields, Groups(("of",), (np.array(list(dists), dtype=object),)), level=level)
@@ -134,11 +145,9 @@ class Hierarchy(Posterior):
             raise ImproperError(
                 f"the evidence needs a proper hyperprior, and {self.prior.words} is not; give mean= and spread="
             )
-        land = self._quadrature.landscape
-        any_prior = land.prior(Points(land.within, land.anchor, np.zeros(1)), np.full(1, land.widest))
-        constant = self.with_prior(self._population.placed(any_prior)).log_evidence().sum() - land.log_evidence(
-            any_prior
-        )
+        land = self._landscape  # its evidence lacks a constant, which any one prior reveals
+        prior = land.prior(Points(land.within, land.anchor, np.zeros(1)), np.full(1, land.widest))
+        constant = self.with_prior(self._population.placed(prior)).log_evidence().sum() - land.log_evidence(prior)
         return float(constant[0] + self._quadrature.log_area - sum(dist.log_area for dist in self.prior))
 
     @cached_property
@@ -151,7 +160,7 @@ class Hierarchy(Posterior):
         ]
         if (error := self._nodes.unresolved) > 1e-9:
             notes.append(
-                "Much of the posterior lies at a spread of almost zero, so intervals and probabilities are approximate:"
+                "The hyperprior holds the spread at almost zero, so intervals and probabilities are approximate:"
                 f" each tail area is right to within {error:.1g}. Means and sds keep their digits."
             )
         return [*notes, *self.data.notes, *cautions.of_data(self)]

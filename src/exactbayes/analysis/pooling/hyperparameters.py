@@ -36,13 +36,13 @@ class Hyperparameter(Product):
 
 def mean(quadrature: Quadrature) -> Hyperparameter:
     land = quadrature.landscape
-    moments = 2 if land.within.has_lower or land.mean.dist.proper else quadrature.moments
+    moments = 2 if land.within.has_lower or land.mean.dist.proper else land.moments
     return Hyperparameter("population mean", land.mean, _OverSpreads.unchecked(quadrature=quadrature), moments)
 
 
 def spread(quadrature: Quadrature) -> Hyperparameter:
-    evidence = _OverMeans.unchecked(quadrature=quadrature)
-    return Hyperparameter("spread", quadrature.landscape.spread, evidence, quadrature.moments)
+    land = quadrature.landscape
+    return Hyperparameter("spread", land.spread, _OverMeans.unchecked(quadrature=quadrature), land.moments)
 
 
 class _Evidence(Factor):

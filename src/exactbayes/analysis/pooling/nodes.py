@@ -19,7 +19,8 @@ from exactbayes.numerics.elementwise import Array, quiet
 from exactbayes.numerics.on_use import special
 from exactbayes.numerics.parallel import small_products
 
-FEWEST_ROWS, MOST_ROWS = 21, 400
+FEWEST_ROWS = 40  # which an outlying group needs: it moves by up to 1.4 of its sds for each sd of the spread
+MOST_ROWS = 400
 MOST_IN_A_ROW = 20_000
 
 
@@ -82,7 +83,7 @@ def _gauss_rules(values: Array, weights: Array) -> Iterator[tuple[Array, Array]]
         if degree == size:
             roots, vectors = np.linalg.eigh((lower * values) @ lower.T)
             yield np.clip(roots, values.min(), values.max()), np.square(vectors[0])
-            size += size // 2
+            size += size // 4
         higher = values * lower[-1]
         for _ in range(2):  # the second removes what rounding left of the lower degrees
             higher -= lower.dot(higher).dot(lower)

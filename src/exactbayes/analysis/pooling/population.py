@@ -113,6 +113,10 @@ class MeanAndSpread(Population):
     def mean_hyperprior(self, weak: bool) -> Distribution:
         raise NotImplementedError
 
+    def log_leverage(self, spreads: Array, moments: int) -> Array:
+        """How much more than its weight a prior may count in a new group's variance or, with one moment, its mean."""
+        return moments * np.log(np.hypot(1.0, spreads / self.unit))
+
     def hyperprior(self, weak: bool = False) -> Hyperprior:
         spread = Normal(0, rounded(WEAK_SPREAD * self.unit)) if weak else self.usual_spread
         return Hyperprior(self.mean_hyperprior(weak), Truncated(spread, lower=0))

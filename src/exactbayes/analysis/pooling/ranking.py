@@ -106,7 +106,7 @@ class Ranking(Result):
         worth = self._population.worth
         if not isinstance(self.post, Hierarchy):
             return worth(self.post.prior) / worth(self.post.dist) + np.zeros_like(self.raw)
-        new, (first, places) = self.post.new_group(), self._population.alike
+        new, (first, places) = self.post._shared_prior, self._population.alike
         worths = worth(new.members)
         return (worths / (worths + worth(self._population.alone)[first, None]) @ new.weights)[places]
 

@@ -31,18 +31,14 @@ class Quadrature:
 
     @quiet
     def __init__(self, landscape: Landscape, tolerance: float = TOLERANCE, graded: bool = False) -> None:
-        self.landscape, self.tolerance, self.moments = landscape, tolerance, landscape.moments
+        self.landscape, self.tolerance = landscape, tolerance
         self._limit = float(landscape.place(landscape.spread.support.upper))
         rows = self._refined(self._first_edges(graded))
         self.log_area = float(np.logaddexp.reduce(rows.log_share))
         self.rows = rows._replace(log_width=rows.log_width - self.log_area)
 
     def leverage(self, spreads: Array) -> Array:
-        """The log of how much more than its weight a row counts in a new group's variance, or else in its mean."""
-        population = self.landscape.population
-        if population.range.has_upper:  # a rare event's variance grows many times over before the range bounds it
-            return 1 / (spreads**-2 - 1 / math.log(population.range.stretch(population.pooled)))
-        return np.log(np.hypot(1.0, spreads / population.unit)) * self.moments
+        return self.landscape.population.log_leverage(spreads, self.landscape.moments)
 
     def _first_edges(self, graded: bool) -> Array:
         """Even panels past the data's scale, which also meet at the features of the hyperprior."""
@@ -61,7 +57,7 @@ class Quadrature:
         for _ in range(MOST_ROUNDS):
             rows, logs = self._on_panels(starts, stops, log_settled)
             masses = np.exp(logs) @ gauss(PANEL_NODES).weights
-            is_rough = _errors(logs) > 200 * np.maximum(self.tolerance, TOLERANCE * np.minimum(masses, 1.0))
+            is_rough = _errors(logs) > 200 * np.maximum(self.tolerance, TOLERANCE * masses)
             settled.append(rows.chosen(np.repeat(~is_rough, PANEL_NODES)))
             log_settled = np.logaddexp.reduce(settled[-1].log_share, initial=log_settled)
             further = np.array([reach])
