@@ -2,6 +2,7 @@
 
 import math
 import pickle
+from functools import partial
 
 import numpy as np
 import pytest
@@ -74,12 +75,14 @@ def test_the_predictive_and_the_shortest_interval(pooled):
 
 
 def test_groups_are_compared_and_drawn_jointly(pooled):
-    def beats(tau, centre, variance):
+    def beats(tau, centre, variance, by=0.0):
         pulls = SE[:2] ** 2 / (SE[:2] ** 2 + tau**2)
         means = Y[:2] + pulls * (centre - Y[:2])
-        return special.ndtr((means[0] - means[1]) / math.sqrt(pulls.sum() * tau**2 + np.ptp(pulls) ** 2 * variance))
+        return special.ndtr((means[0] - means[1] - by) / math.sqrt(pulls.sum() * tau**2 + np.ptp(pulls) ** 2 * variance))
 
-    assert xb.compare(pooled, baseline="B").difference("A").sf(0) == pytest.approx(over_spread(beats), abs=1e-9)
+    difference = xb.compare(pooled, baseline="B").difference("A")
+    for by in (0.0, 0.01, 1.0):
+        assert difference.sf(by) == pytest.approx(over_spread(partial(beats, by=by)), abs=1e-10)
     draws = pooled.sample(40_000, rng=0)
     assert np.mean(draws[:, 0] > draws[:, 1]) == pytest.approx(over_spread(beats), abs=0.008)
     assert np.corrcoef(draws[:, :2].T)[0, 1] > 0.2
@@ -110,7 +113,28 @@ def test_a_heavy_hyperprior_on_the_mean(loc, scale):
     expected = over_spread(lambda *at: at[0] * weight(*at)) / over_spread(weight)
     found = xb.hierarchical(schools(), mean=xb.Cauchy(loc, scale))
     assert found.spread.mean() == pytest.approx(expected, rel=1e-9)
-    assert found.new_group().members.sigma @ found.new_group().weights == pytest.approx(expected, rel=1e-9)
+    squared = over_spread(lambda *at: at[0] ** 2 * weight(*at)) / over_spread(weight)
+    assert found.new_group().members.sigma**2 @ found.new_group().weights == pytest.approx(squared, rel=1e-9)
+
+
+@pytest.mark.parametrize(
+    ("spread", "density", "upper"),
+    [
+        (xb.Gamma(0.5, rate=0.2), lambda tau: math.exp(-tau / 5) / math.sqrt(tau), math.inf),
+        (xb.Normal(0, 0.02), stats.norm(0, 0.02).pdf, 0.3),
+    ],
+)
+def test_tail_areas_are_exact_where_much_lies_at_no_spread(spread, density, upper):
+    below = over_spread(lambda *at: stats.norm.cdf(8, *first_school(*at)), 8, density, upper)
+    assert xb.hierarchical(schools(), spread=spread).prob(below=8)[0] == pytest.approx(below, abs=1e-10)
+
+
+def test_a_spread_held_at_almost_zero_states_its_error():
+    found = xb.hierarchical(schools(), spread=xb.Normal(0, 1e-5))
+    together = xb.MeasurementModel().update(Y, se=SE)
+    assert found.mean() == pytest.approx(together.mean(), rel=1e-9)
+    assert found.prob(below=8) == pytest.approx(together.prob(below=8), abs=5e-4)
+    assert "right to within 0.0005" in found.notes[1]
 
 
 def test_narrow_hyperpriors_amount_to_one_prior():
@@ -171,6 +195,23 @@ def test_history_as_a_prior_equals_the_hierarchy_with_one_more_group(tmp_path):
     assert "Average of" in repr(post)
     robust = xb.BinomialModel(prior=history.new_group()).robust().update(successes=[11, 99], trials=100, each_row=True)
     assert robust.mean()[1] == pytest.approx(100 / 102, abs=0.005)
+
+
+@pytest.mark.parametrize(("groups", "y"), [(8, 1_500.0), (300, 85.0)])
+def test_history_keeps_its_digits_under_surprising_data(groups, y):
+    past = np.append(Y, np.random.default_rng(0).normal(8, 10, groups - 8))
+    history = xb.hierarchical(xb.MeasurementModel().update(past, se=10, each_row=True))
+    post, whole = xb.MeasurementModel(prior=history.new_group()).update(y, se=10), history.update([y], se=10, each_row=True)
+    assert post.log_evidence() < math.log(1e-12)
+    expected = whole.mean()[-1], whole.std()[-1], *np.array(whole.interval())[:, -1]
+    assert (post.mean(), post.std(), *post.interval()) == pytest.approx(expected, rel=1e-9)
+
+
+def test_data_beyond_all_history_are_refused_unless_the_prior_is_robust(pooled):
+    model = xb.MeasurementModel(prior=pooled.new_group())
+    with pytest.raises(xb.AccuracyError, match="contradict the history"):
+        model.update(1e7, se=10).mean()
+    assert model.robust().update(1e7, se=10).mean() == pytest.approx(1e7)
 
 
 def test_a_group_with_no_data_is_a_new_group():

@@ -109,7 +109,7 @@ class Locations(MeanAndSpread):
 
     def __init__(self, pool: Pool) -> None:
         super().__init__(pool)
-        seen = self.alone[self.alone.proper]
+        seen = self.alone[self.has_data]
         self.unit = math.hypot(np.std(seen.mu), np.median(seen.sigma))
         self.origin = self.pooled
 
@@ -173,7 +173,7 @@ class LocationsAndScales(Population):
 
     def __init__(self, pool: Pool) -> None:
         super().__init__(pool)
-        seen = self.alone[self.alone.count > 0]
+        seen = self.alone[self.has_data]
         self.origin, between = float(np.average(seen.mu, weights=seen.count)), float(np.std(seen.mu))
         varied = seen[seen.scale > 0]
         within = math.sqrt(np.median(2 * varied.scale / (varied.count - 1))) if varied.batch_shape[0] else 0.0

@@ -9,7 +9,7 @@ import numpy as np
 from exactbayes.analysis.pooling import hyperparameters
 from exactbayes.analysis.pooling.families import population_of
 from exactbayes.analysis.pooling.hyperprior import Hyperprior, stated
-from exactbayes.analysis.pooling.marginals import Marginals, Tables
+from exactbayes.analysis.pooling.marginals import Marginals
 from exactbayes.analysis.pooling.nodes import Nodes, condensed, nodes_along
 from exactbayes.analysis.pooling.population import MeanAndSpread
 from exactbayes.analysis.pooling.rows import Landscape
@@ -17,6 +17,7 @@ from exactbayes.analysis.pooling.spreads import Quadrature
 from exactbayes.distributions import Average, Distribution, TrimmedAverage
 from exactbayes.errors import DataError, ImproperError, UsageError
 from exactbayes.inference import Posterior, cautions, summary
+from exactbayes.inference.likelihood import Likelihood
 from exactbayes.numerics.caching import cached_property
 from exactbayes.numerics.elementwise import Array, quiet
 from exactbayes.numerics.points import HALF_LINE, Points
@@ -83,14 +84,24 @@ class Hierarchy(Posterior):
 
     @cached_property
     def _nodes(self) -> Nodes:
+        if not self._population.has_data.all():  # such a group is a new one
+            return self._deep_nodes
         return nodes_along(self._quadrature, condensed(self._quadrature, power=2), fine=True)
 
     @cached_property
+    def _deep_nodes(self) -> Nodes:
+        """Also the very unlikely priors, which a new group's heavy tails or its surprising data may bring back."""
+        deep = Quadrature(self._landscape, TrimmedAverage.LIGHTEST)
+        return nodes_along(deep, condensed(deep, power=2, below=NEAR_ZERO), fine=True)
+
+    @cached_property
     def dist(self) -> Average:
-        population, (first, places) = self._population, self._population.alike
-        moments = np.where(population.worth(population.alone)[first] > 0, 2.0, self._new_moments)
-        tables = Tables(self.model, population.pool.stats[first], self._nodes, moments)
-        return Marginals.unchecked(tables=tables, entries=places)
+        priors, weights, unresolved = self._nodes
+        moments = np.where(self._population.has_data, 2.0, self._new_moments)
+        groups = Marginals(priors, weights, moments, Likelihood.of(self.model, self._population.pool.stats))
+        if unresolved:  # the density is too lumpy for a table
+            return Average.unchecked(members=groups.members, weights=weights, moments=moments)
+        return groups
 
     def conditional(self, groups: Any = slice(None), *, sharp: bool = False) -> tuple[Array, Distribution]:
         quadrature = Quadrature(self._landscape, graded=True) if sharp else self._quadrature
@@ -100,14 +111,7 @@ class Hierarchy(Posterior):
 
     def new_group(self) -> Average:
         """What the groups say of one more like them: a prior built from history."""
-        deep = Quadrature(self._landscape, TrimmedAverage.LIGHTEST)  # surprising data may revive an unlikely prior
-        priors, weights, _ = nodes_along(deep, condensed(deep, power=2, below=NEAR_ZERO), fine=True)
-        return TrimmedAverage(priors, weights, self._new_moments)
-
-    @property
-    def _shared_prior(self) -> Average:
-        """`new_group` in fewer members, for questions that bring no new data."""
-        return Average(self._nodes.priors, self._nodes.weights, self._new_moments)
+        return TrimmedAverage(self._deep_nodes.priors, self._deep_nodes.weights, self._new_moments)
 
     @property
     def _new_moments(self) -> float:
@@ -134,7 +138,7 @@ class Hierarchy(Posterior):
 
     def hyperparameters(self, level: float = 0.95) -> Table:
         """The population's mean and spread, and a new group, each with its mean, sd and interval."""
-        dists = {"population mean": self.population_mean, "spread": self.spread, "new group": self._shared_prior}
+        dists = {"population mean": self.population_mean, "spread": self.spread, "new group": self.new_group()}
         columns = zip(*(summary.distribution_fields(dist, level) for dist in dists.values()), strict=True)
         fields = [Field(cells[0].name, np.array([cell.values for cell in cells])) for cells in columns]
         return summary.explained(self, fields, Groups(("of",), (np.array(list(dists), dtype=object),)), level=level)

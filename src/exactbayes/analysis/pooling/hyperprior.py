@@ -12,7 +12,8 @@ from exactbayes.distributions.base import Factor, Landmarks
 from exactbayes.distributions.product import Product
 from exactbayes.distributions.spelling import parse
 from exactbayes.errors import UsageError
-from exactbayes.numerics.elementwise import Array, Real, quiet
+from exactbayes.numerics.caching import cached_property
+from exactbayes.numerics.elementwise import Array, Real, every, quiet
 from exactbayes.numerics.points import Points, Range
 
 
@@ -57,12 +58,18 @@ class Shape(Factor):
 
     @quiet
     def _log_density(self, at: Points) -> tuple[Real, Real]:
-        whole = Product([self.dist])
-        level, change = whole._log_product(at)
-        if np.isfinite(level).any():  # far from its peak, a narrow density's two parts would cancel
-            return 0.0, np.where(np.abs(level) < 1e3, level + change, sum(x._logpdf(at.x) for x in whole.factors))
-        anchors = Points(at.within, self.origin, at.within.offset(self.origin, at.anchor))
-        return whole._log_product(anchors)[1], change
+        level, change = self._whole._log_product(at)
+        if not np.isfinite(level).any():
+            anchors = Points(at.within, self.origin, at.within.offset(self.origin, at.anchor))
+            return self._whole._log_product(anchors)[1], change
+        if every(is_near := np.abs(level) < 1e3):
+            return 0.0, level + change
+        # Far from its peak, a narrow density's two parts would cancel.
+        return 0.0, np.where(is_near, level + change, sum(factor._logpdf(at.x) for factor in self._whole.factors))
+
+    @cached_property
+    def _whole(self) -> Product:
+        return Product([self.dist])
 
     def _logpdf(self, x: Array) -> Real:
         return sum(self._log_density(Points(self.support, x, np.zeros_like(x))))
@@ -73,5 +80,5 @@ class Shape(Factor):
 
     def _landmarks(self) -> Landmarks:
         with np.errstate(all="ignore"):
-            marks = Product([self.dist])._features()
+            marks = self._whole._features()
         return [(centre, width) for centre, width in marks if np.isfinite(centre) and not np.isinf(width)]

@@ -19,7 +19,7 @@ from exactbayes.numerics.elementwise import Array, quiet
 from exactbayes.numerics.on_use import special
 from exactbayes.numerics.parallel import small_products
 
-FEWEST_ROWS = 40  # which an outlying group needs: it moves by up to 1.4 of its sds for each sd of the spread
+OUTLIER_ROWS = 48  # which an outlying group needs: it moves by up to 1.4 of its sds for each sd of the spread
 MOST_ROWS = 400
 MOST_IN_A_ROW = 20_000
 
@@ -63,27 +63,28 @@ def _smallest_rule(places: Array, weights: Array, power: int) -> tuple[Array, Ar
         return np.exp(-np.square(distances / np.cosh(at))) @ shares
 
     exact = averages(places, weights)
+    fewest = min(2 + int(150 * places.max()), OUTLIER_ROWS)  # no group moves far while the spread is tiny
     with small_products():
-        for values, shares in _gauss_rules(np.log1p((places / 2) ** power), weights):  # the log draws in a long tail
+        for values, shares in _gauss_rules(np.log1p((places / 2) ** power), weights, fewest):  # a log draws in the tail
             few = 2 * np.expm1(values) ** (1 / power)
             if np.abs(averages(few, shares) - exact).max() < 20 * TOLERANCE:
                 return few, shares
     return places, weights
 
 
-def _gauss_rules(values: Array, weights: Array) -> Iterator[tuple[Array, Array]]:
-    """Ever more values with weights. Any n of them average the polynomials below degree 2n as the given ones do.
+def _gauss_rules(values: Array, weights: Array, size: int) -> Iterator[tuple[Array, Array]]:
+    """`size` values with weights, then ever more. Each n average the polynomials below degree 2n as the given ones do.
 
     They are the eigenvalues of multiplying by the value, among the orthogonal polynomials (Golub and Welsch, 1969).
     """
-    basis, size = np.zeros((min(len(values), MOST_ROWS), len(values))), FEWEST_ROWS
+    basis = np.zeros((min(len(values), MOST_ROWS), len(values)))
     basis[0] = np.sqrt(weights)
     for degree in range(1, len(basis)):
         lower = basis[:degree]
         if degree == size:
             roots, vectors = np.linalg.eigh((lower * values) @ lower.T)
             yield np.clip(roots, values.min(), values.max()), np.square(vectors[0])
-            size += size // 4
+            size += size // 4 + 1
         higher = values * lower[-1]
         for _ in range(2):  # the second removes what rounding left of the lower degrees
             higher -= lower.dot(higher).dot(lower)

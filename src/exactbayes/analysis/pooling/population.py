@@ -31,7 +31,8 @@ class Population:
     def __init__(self, pool: Pool) -> None:
         self.pool = pool
         self.alone = pool.model.conjugate_update(self.blank, pool.stats)  # what each group says by itself
-        if not np.any(self.worth(self.alone) > 0):
+        self.has_data = self.worth(self.alone) > 0
+        if not self.has_data.any():
             raise DataError("no group has any data, so there is nothing to learn a prior from")
 
     def worth(self, dist: Any) -> Real:
@@ -159,7 +160,7 @@ class MeanAndSpread(Population):
     @cached_property
     def _sampled(self) -> tuple[Array, Array]:
         """The worth and the estimate of some groups that have one."""
-        usable = np.flatnonzero(self.worth(self.alone) > 0)
+        usable = np.flatnonzero(self.has_data)
         some = self.alone[usable[:: len(usable) // SAMPLE + 1]]
         return self.worth(some), self.centre(some)
 

@@ -82,8 +82,8 @@ class Ranking(Result):
     @quiet
     def raw(self) -> Array:
         """Each group's estimate from its own data alone: NaN where it has none."""
-        alone = self._population.alone
-        return where(self._population.worth(alone) > 0, self._population.centre(alone), math.nan)
+        population = self._population
+        return where(population.has_data, population.centre(population.alone), math.nan)
 
     @cached_property
     def shrunk(self) -> Array:
@@ -106,9 +106,8 @@ class Ranking(Result):
         worth = self._population.worth
         if not isinstance(self.post, Hierarchy):
             return worth(self.post.prior) / worth(self.post.dist) + np.zeros_like(self.raw)
-        new, (first, places) = self.post._shared_prior, self._population.alike
-        worths = worth(new.members)
-        return (worths / (worths + worth(self._population.alone)[first, None]) @ new.weights)[places]
+        (priors, weights, _), (first, places) = self.post._nodes, self._population.alike
+        return (worth(priors) / (worth(priors) + worth(self._population.alone)[first, None]) @ weights)[places]
 
     @cached_property
     def expected_rank(self) -> Array:
