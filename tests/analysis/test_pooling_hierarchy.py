@@ -78,7 +78,9 @@ def test_groups_are_compared_and_drawn_jointly(pooled):
     def beats(tau, centre, variance, by=0.0):
         pulls = SE[:2] ** 2 / (SE[:2] ** 2 + tau**2)
         means = Y[:2] + pulls * (centre - Y[:2])
-        return special.ndtr((means[0] - means[1] - by) / math.sqrt(pulls.sum() * tau**2 + np.ptp(pulls) ** 2 * variance))
+        return special.ndtr(
+            (means[0] - means[1] - by) / math.sqrt(pulls.sum() * tau**2 + np.ptp(pulls) ** 2 * variance)
+        )
 
     difference = xb.compare(pooled, baseline="B").difference("A")
     for by in (0.0, 0.01, 1.0):
@@ -114,7 +116,7 @@ def test_a_heavy_hyperprior_on_the_mean(loc, scale):
     found = xb.hierarchical(schools(), mean=xb.Cauchy(loc, scale))
     assert found.spread.mean() == pytest.approx(expected, rel=1e-9)
     squared = over_spread(lambda *at: at[0] ** 2 * weight(*at)) / over_spread(weight)
-    assert found.new_group().members.sigma**2 @ found.new_group().weights == pytest.approx(squared, rel=1e-9)
+    assert found.new_group().members.sigma ** 2 @ found.new_group().weights == pytest.approx(squared, rel=1e-9)
 
 
 @pytest.mark.parametrize(
@@ -201,7 +203,10 @@ def test_history_as_a_prior_equals_the_hierarchy_with_one_more_group(tmp_path):
 def test_history_keeps_its_digits_under_surprising_data(groups, y):
     past = np.append(Y, np.random.default_rng(0).normal(8, 10, groups - 8))
     history = xb.hierarchical(xb.MeasurementModel().update(past, se=10, each_row=True))
-    post, whole = xb.MeasurementModel(prior=history.new_group()).update(y, se=10), history.update([y], se=10, each_row=True)
+    post, whole = (
+        xb.MeasurementModel(prior=history.new_group()).update(y, se=10),
+        history.update([y], se=10, each_row=True),
+    )
     assert post.log_evidence() < math.log(1e-12)
     expected = whole.mean()[-1], whole.std()[-1], *np.array(whole.interval())[:, -1]
     assert (post.mean(), post.std(), *post.interval()) == pytest.approx(expected, rel=1e-9)

@@ -182,7 +182,7 @@ class Comparison(Result):
     def _contest(self, table: Array) -> Array:
         """Dependent groups compete at each node, as if each were an experiment, and the scores are averaged."""
         weights, given = (None, None) if self.post is None else self.post.conditional()
-        if weights is None:
+        if weights is None or given is None:
             return contest(self.arms.stacks(table), table.shape, self._sign)
         rows = np.repeat(table, len(weights)).reshape(len(table), -1)
         nodes = np.arange(rows.shape[1]) % len(weights)

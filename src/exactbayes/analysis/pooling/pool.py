@@ -83,9 +83,7 @@ def tallied_evidence(cells: Sequence[Array], noise: float) -> Callable[[Sequence
 
     def crowding(weight: Array, groups: Array) -> Array:
         steps, flat = np.arange(float(len(groups))), weight.reshape(-1, 1)
-        sums = in_blocks(
-            lambda some: np.log1p(steps / flat[some]) @ groups, len(flat), PAIRS // (len(steps) + 1) + 1
-        )
+        sums = in_blocks(lambda some: np.log1p(steps / flat[some]) @ groups, len(flat), PAIRS // (len(steps) + 1) + 1)
         return np.concatenate(sums).reshape(weight.shape)
 
     def log_evidence(weights: Sequence[Array]) -> Array:
