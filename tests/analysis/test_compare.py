@@ -129,6 +129,39 @@ def test_a_difference_keeps_its_digits_in_the_corners():
     assert xb.compare({"A": high, "B": low}).difference("B").cdf(-x) == approx(corner, rel=1e-9, abs=0)
 
 
+@pytest.mark.parametrize("shapes", [(0.001, 0.001), (0.01, 0.02), (0.1, 0.1), (0.5, 1)])
+def test_rates_that_pile_up_closer_to_an_end_than_floats_reach(shapes):
+    """Beta(s, 1) is a uniform to the power 1 / s, so the log of a ratio is a difference of exponentials."""
+    s, t = shapes
+    low = xb.compare({"A": xb.Beta(s, 1), "B": xb.Beta(t, 1)})
+    high = xb.compare({"A": xb.Beta(1, s), "B": xb.Beta(1, t)})
+    assert [low.prob_beats("B"), low.prob_beats("B", relative=True)] == approx([t / (s + t)] * 2, rel=1e-11)
+    assert [high.prob_beats("B"), high.prob_beats("B", relative=True)] == approx([s / (s + t)] * 2, rel=1e-11)
+    assert low.lift("B").cdf(-0.5) == approx(s / (s + t) * 0.5**t, rel=1e-11)
+    assert low.lift("B").pdf(-0.5) == approx(s * t / (s + t) * 0.5 ** (t - 1), rel=1e-9)
+    assert high.difference("B").pdf([1e-20, 0.3]) == approx(low.difference("B").pdf([-1e-20, -0.3]), rel=1e-9)
+
+
+def test_a_trillion_trials_without_a_failure():
+    """The failure rates are all but exponential, so their difference is a Laplace distribution."""
+    difference = xb.compare({"A": xb.Beta(1e12, 1), "B": xb.Beta(1e12, 1)}).difference("B")
+    assert difference.interval() == approx(stats.laplace(0, 1e-12).interval(0.95), rel=1e-9, abs=0)
+
+
+@pytest.mark.parametrize("trials", [30, 300, 3e4, 3e8])
+def test_the_series_of_a_contrast_agrees_with_direct_integration(trials):
+    a, b = stats.beta(0.3 * trials, 0.7 * trials), stats.beta(1.6 * trials, 3.4 * trials)
+    result, ends = xb.compare({"A": a, "B": b}), a.interval(1 - 1e-15)
+    for dist, line in ((result.lift("B"), lambda y, x: y * (1 + x)), (result.difference("B"), np.add)):
+        for p, x in zip((0.001, 0.6), dist.ppf([0.001, 0.6]), strict=True):
+            assert quad(lambda y, x=x, line=line: a.pdf(y) * b.cdf(line(y, x)), *ends) == approx(p, rel=1e-9)
+
+
+def test_a_heavy_tail_counts_in_the_loss():
+    result = xb.compare({"A": xb.InverseGamma(1.2, scale=1), "B": xb.InverseGamma(1.5, scale=1)})
+    assert result.expected_loss["B"] - result.expected_loss["A"] == approx(1 / 0.2 - 1 / 0.5, rel=1e-10)
+
+
 def test_a_lift_counts_a_baseline_that_may_be_negative():
     a, b = stats.t(8, 5, 1), stats.norm(1, 2)
     lift = xb.compare({"A": a, "B": b}).lift("B")

@@ -3,23 +3,25 @@
 from __future__ import annotations
 
 import math
+from functools import reduce
 from typing import Any, ClassVar
 
 import numpy as np
 
 from exactbayes.analysis.comparison.convolution import Convolution
-from exactbayes.analysis.comparison.integrands import DensityAlong, InverseScatter, TableAlong, TailAlong
+from exactbayes.analysis.comparison.crossing import Crossing, Line
 from exactbayes.distributions import Distribution, Mixture, Normal, searches
 from exactbayes.distributions.base import Landmarks
-from exactbayes.distributions.expectation import log_mean
+from exactbayes.distributions.expectation import log_expectation, log_mean
 from exactbayes.distributions.product import Power, Product
 from exactbayes.distributions.tabled import Tabled
-from exactbayes.numerics.elementwise import Array, Real, every, real, where
+from exactbayes.numerics.caching import cached_property
+from exactbayes.numerics.elementwise import Array, Real, every, where
 from exactbayes.numerics.points import HALF_LINE, LINE, Range
 
 
 class Contrast(Tabled):
-    """A contrast is at most x when B <= A + growth * A + shift, where a subclass says what x sets."""
+    """A contrast is at most x when B lies below a line through A, where a subclass says which line x sets."""
 
     parameters = ("b", "a")
     has_cheap_density: ClassVar[bool] = False
@@ -30,68 +32,55 @@ class Contrast(Tabled):
     def __init__(self, b: Distribution, a: Distribution) -> None:
         self._set(b=b, a=a)
 
-    def _line(self, x: Real) -> tuple[Real, Real]:
-        """The growth and the shift."""
+    def _line(self, x: Real) -> Line:
         raise NotImplementedError
 
     def _of(self, b: Real, a: Real) -> Real:
         raise NotImplementedError
 
-    def _sides(self) -> list[tuple[Range, bool]]:
-        """The stretches of A, and whether the inequality turns round on each."""
-        return [(LINE, False)]
-
-    def _reach(self, growth: Real, shift: Real) -> Range:
-        """The values of A that the line takes into B's support."""
-        return Range(*(real((end - shift) / np.abs(1 + growth)) for end in self.b.support))
-
     @property
     def proper(self) -> Any:
         return self.b.proper & self.a.proper
 
-    def _tails(self, x: Array) -> tuple[Real, Real]:
-        if isinstance(self.b, Mixture) and not self.b._atoms():  # its parts may each have a quick way
-            return self.b.mapped(lambda part: type(self)(part, self.a))._tails(x)
+    @property
+    def _may_turn(self) -> bool:
+        """Whether the inequality turns round for some A."""
+        return False
+
+    @cached_property
+    def _parts(self) -> Mixture | None:
+        """Where an arm is a mixture, so is the contrast, and its parts may each have a quick way."""
+        if isinstance(self.b, Mixture) and not self.b._atoms():
+            return self.b.mapped(lambda part: type(self)(part, self.a))
         if isinstance(self.a, Mixture) and not self.a._atoms():
-            return self.a.mapped(lambda part: type(self)(self.b, part))._tails(x)
-        return super()._tails(x)
+            return self.a.mapped(lambda part: type(self)(self.b, part))
+        return None
+
+    def _crossing(self, x: Real, within: Range = LINE) -> Crossing:
+        return Crossing(self.b, self.a, self._line(x), within)
 
     def _tabulate(self, groups: int) -> Convolution:
         return Convolution(self.b, self.a, self.along, groups)
 
+    def _tails(self, x: Array) -> tuple[Real, Real]:
+        return super()._tails(x) if self._parts is None else self._parts._tails(x)
+
     def _tabled_tails(self, x: Array) -> tuple[Real, Real]:
-        if not isinstance(self.b, Product) or len(self._sides()) > 1:
+        if not isinstance(self.b, Product) or self._may_turn:
             return super()._tabled_tails(x)
-        below = self._patch(x * math.nan, self.proper & (x == x), Contrast._tabled_cdf, x)
+        below = self._patch(x * math.nan, self.proper & (x == x), lambda part, x: part._crossing(x).tabled_cdf(), x)
         return below, 1 - below
 
-    def _tabled_cdf(self, x: Array) -> Array:
-        """From B's table alone, good to 1e-13: B's own tails would each be integrated afresh, at every node."""
-        growth, shift = self._line(x)
-        return np.expm1(log_mean(self.a, TableAlong.unchecked(dist=self.b, growth=growth, shift=shift)))
-
     def _log_far_tail(self, x: Array, upper: bool) -> Real:
-        """The mean over A of B's own tail area, which is accurate however small."""
-        growth, shift = self._line(x)
-        total = -math.inf
-        for side, turned in self._sides():
-            tail = TailAlong.unchecked(dist=self.b, growth=growth, shift=shift, upper=upper != turned)
-            if not turned and every(growth > -1):  # keep B's ends, where its tail has a corner, at the range's
-                reach = self._reach(growth, shift)
-                sure = side.overlap(Range(upper=reach.lower) if upper else Range(lower=reach.upper))
-                side, total = side.overlap(reach), np.logaddexp(total, _log_between(self.a, sure))
-            total = np.logaddexp(total, log_mean(self.a, tail, side))
-        return total
+        if not self._may_turn:
+            return reduce(np.logaddexp, (half.log_tail(upper) for half in self._crossing(x).halves()))
+        positive, negative = self._crossing(x, HALF_LINE), self._crossing(x, Range(upper=0.0))
+        return np.logaddexp(positive.log_tail(upper), negative.log_tail(not upper))
 
     def _logpdf(self, x: Array) -> Real:
-        growth, shift = self._line(x)
-        density = DensityAlong.unchecked(dist=self.b, growth=growth, shift=shift, scaled=isinstance(self, Lift))
-        total = log_mean(self.a, density, self._reach(growth, shift) if every(growth > -1) else LINE)
-        for atom in self.b._atoms():
-            partner = (atom - shift) / (1 + growth)
-            speed = np.abs(partner / (1 + growth)) if density.scaled else 1.0
-            total = np.logaddexp(total, self.b._logpmf(atom) + self.a._inside(self.a._logpdf, partner) + np.log(speed))
-        return total
+        if self._parts is not None:
+            return self._parts._logpdf(x)
+        return reduce(np.logaddexp, (half.log_density(self.along.has_lower) for half in self._crossing(x).halves()))
 
     def _atoms(self) -> list[Real]:
         return [self._of(b, a) for b in self.b._atoms() for a in self.a._atoms()]
@@ -121,8 +110,8 @@ class Difference(Contrast):
     def support(self) -> Range:
         return Range(self.b.support.lower - self.a.support.upper, self.b.support.upper - self.a.support.lower)
 
-    def _line(self, x: Real) -> tuple[Real, Real]:
-        return 0.0, x
+    def _line(self, x: Real) -> Line:
+        return Line(0.0, x)
 
     def _tails(self, x: Array) -> tuple[Real, Real]:
         if isinstance(self.b, Normal) and isinstance(self.a, Normal):
@@ -149,34 +138,31 @@ class Lift(Contrast):
     along = HALF_LINE
 
     @property
-    def _is_positive(self) -> bool:
-        return every(self.a.support.lower >= 0)
+    def _may_turn(self) -> bool:
+        return not every(self.a.support.lower >= 0)
 
     @property
     def support(self) -> Range:
-        return Range(lower=-1.0) if self._is_positive and every(self.b.support.lower >= 0) else LINE
+        return LINE if self._may_turn or not every(self.b.support.lower >= 0) else Range(lower=-1.0)
 
-    def _line(self, x: Real) -> tuple[Real, Real]:
-        return x, 0.0
+    def _line(self, x: Real) -> Line:
+        return Line(x, 0.0)
 
     def _of(self, b: Real, a: Real) -> Real:
         return np.divide(b - a, a)
 
-    def _sides(self) -> list[tuple[Range, bool]]:
-        return [(LINE, False)] if self._is_positive else [(Range(lower=0.0), False), (Range(upper=0.0), True)]
-
     def _inverse_moment(self, power: float) -> Real:
         """E[A ** -power], which does not exist where A has a density at zero."""
-        return np.exp(log_mean(self.a, Power.unchecked(centre=0.0, power=-power))) if self._is_positive else math.nan
+        return math.nan if self._may_turn else np.exp(log_mean(self.a, Power.unchecked(centre=0.0, power=-power)))
 
     def _mean(self) -> Real:
         return self.b._mean() * self._inverse_moment(1) - 1
 
     def _var(self) -> Real:
+        if self._may_turn:
+            return math.nan
         first, second = self._inverse_moment(1), self._inverse_moment(2)
-        scatter = (
-            np.exp(log_mean(self.a, InverseScatter.unchecked(centre=1 / first))) if self._is_positive else math.nan
-        )
+        scatter = np.exp(log_expectation(self.a, _log_inverse_gap_squared, 1 / first))
         return where(second < math.inf, self.b._var() * second + np.square(self.b._mean()) * scatter, second)
 
     def _landmarks(self) -> Landmarks:
@@ -184,10 +170,5 @@ class Lift(Contrast):
         return [((b - a) / a, np.hypot(b_width, b * a_width / a) / a)]
 
 
-def _log_between(dist: Distribution, within: Range) -> Real:
-    """log P(lower < X < upper)."""
-    lower, upper = np.asarray(within.lower), np.asarray(within.upper)
-    if every(upper == math.inf):
-        return dist._log_tail(lower, True)
-    (start, _), (stop, _) = dist._bounded_tails(lower), dist._bounded_tails(upper)
-    return np.log(np.maximum(stop - np.exp(dist._inside(dist._logpmf, upper)) - start, 0.0))
+def _log_inverse_gap_squared(x: Array, centre: Real) -> Real:
+    return 2 * np.log(np.abs(x - centre) / (x * centre))
