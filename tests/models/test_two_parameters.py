@@ -83,3 +83,21 @@ def test_a_predicted_angle_has_the_tail_areas_of_its_density(prior):
     assert upper - lower == approx(math.tau)
     assert angle.cdf(2) == approx(integrate.fixed_quad(angle.pdf, lower, 2, n=40)[0], rel=1e-9)
     assert angle.pdf(2 + math.tau) == approx(angle.pdf(2))
+
+
+def test_a_direction_under_a_mixture_has_the_tail_areas_of_one_turn():
+    prior = xb.Mixture([xb.VonMises(0, 1), xb.VonMises(2.5, 1)])
+    post = xb.VonMisesModel(kappa=1, prior=prior).update([1.0])
+    start, stop = post.estimate.support
+    assert stop - start == approx(math.tau)
+
+    def area(end):
+        return integrate.quad(lambda mu: np.exp(np.cos(mu - 1)) * np.exp(np.cos([mu, mu - 2.5])).sum(), start, end)[0]
+
+    assert post.prob(below=2) == approx(area(2) / area(stop), rel=1e-9)
+
+
+@pytest.mark.parametrize(("shape", "mean"), [(0.3, math.nan), (0.5, math.nan), (0.7, 3)])
+def test_a_reading_has_a_mean_only_if_its_standard_deviation_has(shape, mean):
+    reading = xb.NormalModel(mu=3, prior=xb.Pareto(shape, 1)).predictive()
+    assert reading.mean() == approx(mean, nan_ok=True)

@@ -3,13 +3,14 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from typing import Any, ClassVar
 
 import numpy as np
 
 from exactbayes.distributions.arguments import checked
 from exactbayes.distributions.base import Landmarks
+from exactbayes.distributions.blend import Blend
 from exactbayes.distributions.distribution import Distribution
 from exactbayes.errors import UsageError
 from exactbayes.numerics.elementwise import Array, Real, real, some, where
@@ -17,7 +18,7 @@ from exactbayes.numerics.on_use import special
 from exactbayes.numerics.points import Points, Range
 
 
-class Average(Distribution):
+class Average(Blend):
     """The average of `dist` along its first batch axis, with `weights` that sum to one.
 
     A quadrature over a family's parameters gives one. It may stand for a mixture with heavier tails than any finite
@@ -67,45 +68,32 @@ class Average(Distribution):
             real(np.max(upper, axis=-1)) if np.ndim(upper) else upper,
         )
 
-    def _average(self, values: Array) -> Real:
-        return np.where(self.weights > 0, self.weights * values, 0.0).sum(axis=-1)
+    def _of_parts(self, formula: Callable[..., Any], *arguments: Real) -> list[Any]:
+        return [formula(self.members, *map(beside, arguments))]
 
-    def _log_average(self, logs: Array) -> Real:
-        return special.logsumexp(np.where(self.weights > 0, logs + np.log(self.weights), -math.inf), axis=-1)
+    def _weighed(self, values: Sequence[Real]) -> Real:
+        return np.where(self.weights > 0, self.weights * values[0], 0.0).sum(axis=-1)
 
-    def _logpdf(self, x: Array) -> Real:
-        return self._log_average(self.members._inside(self.members._logpdf, beside(x)))
-
-    def _logpmf(self, x: Array) -> Real:
-        return self._log_average(self.members._inside(self.members._logpmf, beside(x)))
+    def _log_weighed(self, logs: Sequence[Real]) -> Real:
+        return special.logsumexp(np.where(self.weights > 0, logs[0] + np.log(self.weights), -math.inf), axis=-1)
 
     def _log_density(self, at: Points) -> tuple[Real, Real]:
-        level, change = self.members._log_density(
-            Points(Range(*map(beside, at.within)), beside(at.anchor), beside(at.offset))
-        )
-        return 0.0, self._log_average(level + change)
-
-    def _tails(self, x: Array) -> tuple[Real, Real]:
-        below, above = self.members._bounded_tails(beside(x))
-        return np.minimum(self._average(below), 1.0), np.minimum(self._average(above), 1.0)
-
-    def _log_far_tail(self, x: Array, upper: bool) -> Real:
-        return self._log_average(self.members._log_tail(beside(x), upper))
+        each = Points(Range(*map(beside, at.within)), beside(at.anchor), beside(at.offset))
+        return 0.0, self._log_average(lambda members: np.add(*members._log_density(each)))
 
     def _mean(self) -> Real:
         unbounded = math.inf if np.isfinite(self.support.lower).all() else math.nan
-        return where(self.moments >= 1, self._average(self.members._mean()), unbounded)
+        return where(self.moments >= 1, super()._mean(), unbounded)
 
     def _var(self) -> Real:
-        variance = self._average(self.members._var() + np.square(self.members._mean() - beside(self._mean())))
-        return where(self.moments == 1, math.inf, variance)
+        return where(self.moments == 1, math.inf, super()._var())
 
     def _landmarks(self) -> Landmarks:
         centres, widths = self.members._landmarks()[0]
-        centre = self._average(centres)
+        centre = self._weighed([centres])
         squares = np.square(widths) + np.square(centres - beside(centre))
-        usual = np.exp(self._average(np.log(squares)))  # a heavy tail swamps the mean square, but not this
-        return [(centre, np.sqrt(np.minimum(self._average(squares), 9 * usual)))]
+        usual = np.exp(self._weighed([np.log(squares)]))  # a heavy tail swamps the mean square, but not this
+        return [(centre, np.sqrt(np.minimum(self._weighed([squares]), 9 * usual)))]
 
     def _sample(self, shape: tuple[int, ...], rng: np.random.Generator) -> Real:
         """Groups that share their weights share each draw's member too, so they are drawn jointly."""

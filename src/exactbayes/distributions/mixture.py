@@ -5,6 +5,7 @@ from __future__ import annotations
 import math
 from collections.abc import Callable, Mapping, Sequence
 from functools import reduce
+from itertools import chain
 from typing import Any, Self
 
 import numpy as np
@@ -13,6 +14,7 @@ from exactbayes.distributions import searches
 from exactbayes.distributions.arguments import checked, finite
 from exactbayes.distributions.base import Landmarks, Law
 from exactbayes.distributions.batch import spelled
+from exactbayes.distributions.blend import Blend
 from exactbayes.distributions.distribution import Distribution
 from exactbayes.distributions.joint.base import Joint
 from exactbayes.errors import UsageError
@@ -20,7 +22,7 @@ from exactbayes.numerics.elementwise import Array, Real, every, exp, log, quiet,
 from exactbayes.numerics.points import Points, Range
 
 
-class Mixture(Distribution):
+class Mixture(Blend):
     """One of several beliefs is right, with the chances `weights`. Data update each and reweigh them all.
 
     >>> from exactbayes import Beta
@@ -79,7 +81,7 @@ class Mixture(Distribution):
 
     @property
     def support(self) -> Range:
-        lowers, uppers = zip(*(component.support for component, _ in self._live), strict=True)
+        lowers, uppers = zip(*self._of_parts(lambda part: part.support), strict=True)
         return Range(real(reduce(np.minimum, lowers)), real(reduce(np.maximum, uppers)))
 
     def marginal(self, name: str) -> Mixture:
@@ -92,71 +94,51 @@ class Mixture(Distribution):
         return kind.unchecked(components=components, shares=self.shares, log_shares=self.log_shares)
 
     @property
-    def _live(self) -> list[tuple[Any, Real]]:
-        """The components that have any weight, each with the log of it."""
-        pairs = zip(self.components, self.log_shares, strict=True)
-        return [(component, weight) for component, weight in pairs if some(weight != -math.inf)]
+    def _live(self) -> list[tuple[Any, Real, Real]]:
+        """The components that have any weight, each with its share and the log of that."""
+        parts = zip(self.components, self.shares, self.log_shares, strict=True)
+        return [(part, share, log_share) for part, share, log_share in parts if some(log_share != -math.inf)]
 
-    def _average(self, value: Callable[[Any], Real]) -> Real:
-        pairs = zip(self.components, self.shares, self.log_shares, strict=True)
-        return sum(where(s > 0, s * np.asarray(value(c)), 0.0) for c, s, log_s in pairs if some(log_s != -math.inf))
+    def _of_parts(self, formula: Callable[..., Any], *arguments: Real) -> list[Any]:
+        return [formula(part, *arguments) for part, _, _ in self._live]
 
-    def _log_average(self, log_value: Callable[[Any], Real]) -> Real:
-        return reduce(np.logaddexp, (where(w > -math.inf, w + log_value(c), -math.inf) for c, w in self._live))
+    def _weighed(self, values: Sequence[Real]) -> Real:
+        pairs = zip(self._live, values, strict=True)
+        return sum(where(share > 0, np.multiply(share, value), 0.0) for (_, share, _), value in pairs)
 
-    def _logpdf(self, x: Array) -> Real:
-        return self._log_average(lambda component: component._inside(component._logpdf, x))
+    def _log_weighed(self, logs: Sequence[Real]) -> Real:
+        pairs = zip(self._live, logs, strict=True)
+        return reduce(np.logaddexp, (where(weight > -math.inf, weight + x, -math.inf) for (_, _, weight), x in pairs))
 
     def _inside(self, formula: Callable[[Array], Real], x: Array) -> Real:
         return formula(x)  # each component minds its own support, and an angle's has no end
 
-    def _logpmf(self, x: Array) -> Real:
-        return self._log_average(lambda component: component._inside(component._logpmf, x))
-
     def _log_density(self, at: Points) -> tuple[Real, Real]:
-        return 0.0, self._log_average(lambda component: log_density_within(component, at))
-
-    def _tails(self, x: Array) -> tuple[Real, Real]:
-        below, above = self._average(
-            lambda component: np.broadcast_arrays(*component._bounded_tails(x), self._zeros)[:2]
-        )
-        return np.minimum(below, 1.0), np.minimum(above, 1.0)
-
-    def _log_far_tail(self, x: Array, upper: bool) -> Real:
-        return self._log_average(lambda component: component._log_tail(x, upper))
-
-    def _mean(self) -> Real:
-        return self._average(lambda component: component._mean())
-
-    def _var(self) -> Real:
-        mean = self._mean()
-        return self._average(lambda component: component._var() + np.square(component._mean() - mean))
+        return 0.0, self._log_average(log_density_within, at)
 
     def _landmarks(self) -> Landmarks:
-        parts = {id(part): part._landmarks() for part, _ in self._live}  # each may cost a quadrature
-        centre = self._average(lambda part: parts[id(part)][0][0])
-        squares = self._average(lambda part: np.hypot(parts[id(part)][0][0] - centre, parts[id(part)][0][1]) ** 2)
-        marks = [(centre, np.sqrt(squares)), *(mark for part, _ in self._live for mark in parts[id(part)])]
-        own = self.support
-        ends = (end for c, _ in self._live for end, outer in zip(c.support, own, strict=True) if some(end != outer))
-        return [*marks, *((end, math.nan) for end in ends)]
+        """The whole mixture's bulk, then each part's landmarks, then the ends that a part has inside the support."""
+        marks = self._of_parts(lambda part: part._landmarks())
+        bulks = [own[0] for own in marks]
+        middle = self._weighed([centre for centre, _ in bulks])
+        spread = np.sqrt(self._weighed([np.hypot(centre - middle, width) ** 2 for centre, width in bulks]))
+        whole, supports = self.support, self._of_parts(lambda part: part.support)
+        ends = (end for support in supports for end, outer in zip(support, whole, strict=True) if some(end != outer))
+        return [(middle, spread), *chain(*marks), *((end, math.nan) for end in ends)]
 
     def _atoms(self) -> list[Real]:
-        return [atom for component, _ in self._live for atom in component._atoms()]
+        return list(chain(*self._of_parts(lambda part: part._atoms())))
 
     def _sample(self, shape: tuple[int, ...], rng: np.random.Generator) -> Real:
         left, draws = rng.random(shape), None
-        for component, weight in self._live:
-            draw = component._sample(shape, rng)
-            draws, left = draw if draws is None else self._chosen(left >= 0, draw, draws), left - np.exp(weight)
+        for part, share, _ in self._live:
+            draw = part._sample(shape, rng)
+            draws = draw if draws is None else self._chosen(left >= 0, draw, draws)
+            left = left - share
         return draws
 
     def _chosen(self, taken: Any, draws: Any, others: Any) -> Any:
         return np.where(taken, draws, others)
-
-    @property
-    def _zeros(self) -> Array:
-        return np.zeros(self.batch_shape)
 
 
 class Discrete(Mixture):

@@ -112,7 +112,7 @@ def _disagreement(model: Model[Any], prior: Mixture, grid: Grid) -> Array:
     """The variance, among the parts that may have given each point, of their log densities' slopes there."""
     whole = prior._log_density(grid.points)[1]
     shares, slopes = [], []
-    for part, log_share in prior._live:
+    for part, _, log_share in prior._live:
         shares.append(np.exp(log_share + log_density_within(part, grid.points) - whole))
         slopes.append(_slope(model, grid, lambda at, part=part: log_density_within(part, at)))  # type: ignore[misc]
     weights, scores = np.nan_to_num(shares), np.nan_to_num(slopes, posinf=0.0, neginf=0.0)

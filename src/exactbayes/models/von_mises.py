@@ -6,9 +6,9 @@ import math
 from collections.abc import Mapping
 from typing import Any
 
-from exactbayes.distributions import Distribution, VonMises, VonMisesSum
+from exactbayes.distributions import Distribution, Mixture, VonMises, VonMisesSum
 from exactbayes.distributions.arguments import finite, positive
-from exactbayes.distributions.families.von_mises import Circular, Wrapped, log_peak, versine
+from exactbayes.distributions.families.von_mises import Circular, Wrapped, is_on_a_turn, log_peak, versine
 from exactbayes.errors import UsageError
 from exactbayes.inference import Constant, Model
 from exactbayes.inference.model import single
@@ -53,12 +53,19 @@ class VonMisesModel(Model[Any]):
     def terms(self, xp: Math, y: Column) -> Terms:
         return {"n": Sum(1.0), "cosines": Sum(xp.cos(y)), "sines": Sum(xp.sin(y))}
 
+    def estimate(self, dist: Any) -> Distribution:
+        """A mixture's parts lie each on a turn of its own, and are gathered onto one."""
+        direction = super().estimate(dist)
+        if self.mu is None and isinstance(direction, Mixture) and all(map(is_on_a_turn, direction.components)):
+            return Wrapped(direction, direction.median())
+        return direction
+
     def predict(self, dist: Any, conditions: Mapping[str, Any], stats: Stats | None = None) -> Distribution:
         """Parts that lie on different turns are gathered onto one."""
         data = super().predict(dist, conditions, stats)
         if self.mu is not None or isinstance(data, (Circular, Wrapped)):
             return data
-        direction = self.estimate(dist)
+        direction = super().estimate(dist)
         return Wrapped(data, direction.median(), direction._landmarks())
 
 

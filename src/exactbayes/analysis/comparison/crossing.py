@@ -96,12 +96,16 @@ class _Along(Factor):
     def _log_density(self, at: Points) -> tuple[Real, Real]:
         line = self.line
         y = line.slope * at.minus(where(line.shift == 0, 0.0, line.back(0.0)))
-        heights = self._unrounded(at, y)
+        width = searches.bulk(self.dist)[1]
+        heights = self._unrounded(at, y, width)
+        # Near an end, y has lost the digits of its distance from it. The points have not, if they share that end.
         for end, own_end, inward in zip(self.dist.support, at.within, (1, -1), strict=True):
-            least = np.maximum(np.abs(end) * 2.0**-42, 1e-280)  # any nearer the end than this, floats fail
-            if some(close := (line.back(end) == own_end) & (np.abs(y - end) < least) & (line.slope > 0)):
-                depth = np.log(line.slope * np.abs(at.anchor - own_end)) - np.log(least) + at.log_ratio(own_end)
-                heights = np.where(close, self._near_end(end, inward * least, depth), heights)
+            least = np.maximum(np.spacing(np.abs(end)), 1e-280)
+            gap = np.maximum(np.abs(y - end), least)
+            is_close = gap <= np.maximum(np.minimum(1e-5 * np.abs(end), 1e-3 * width), least)
+            if some(is_close := is_close & (line.back(end) == own_end) & (line.slope > 0)):
+                depth = np.log(line.slope * np.abs(at.anchor - own_end)) + at.log_ratio(own_end) - np.log(gap)
+                heights = np.where(is_close, self._near_end(end, inward * gap, depth), heights)
         return 0.0, heights
 
     def _near_end(self, end: Real, step: Real, depth: Array) -> Real:
@@ -109,11 +113,11 @@ class _Along(Factor):
         near, far = self._at(end + step), self._at(end + 16 * step)
         return np.where(near > -math.inf, near + (far - near) / math.log(16) * depth, -math.inf)
 
-    def _unrounded(self, at: Points, y: Array) -> Real:
+    def _unrounded(self, at: Points, y: Array, width: Real) -> Real:
         """Where floats are coarse, as at 1e9 ± 1 or just below 1, interpolate to where y would be without rounding."""
         (growth, shift), heights = self.line, self._at(y)
         near = self.line.slope * at.anchor + shift
-        finest = np.minimum(searches.bulk(self.dist)[1], self.dist.support.upper - near)
+        finest = np.minimum(width, self.dist.support.upper - near)
         if not some(np.spacing(np.abs(near)) > 1e-12 * finest):
             return heights
         gap = np.where(np.abs(shift) > np.abs(at.anchor), (shift - y) + at.anchor, (at.anchor - y) + shift)
@@ -135,7 +139,7 @@ class _Tail(_Along):
 
     def _near_end(self, end: Real, step: Real, depth: Array) -> Real:
         """It is the tail on the end's own side that is a power law."""
-        if self.upper == every(step < 0):
+        if self.upper == some(step < 0):
             return super()._near_end(end, step, depth)
         other = _Tail.unchecked(dist=self.dist, line=self.line, upper=not self.upper)
         return np.log(-np.expm1(other._near_end(end, step, depth)))

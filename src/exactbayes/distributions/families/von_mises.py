@@ -17,9 +17,10 @@ from exactbayes.distributions.arguments import checked, finite
 from exactbayes.distributions.base import Landmarks
 from exactbayes.distributions.distribution import Anchored, Distribution
 from exactbayes.distributions.expectation import Curve
+from exactbayes.distributions.mixture import Mixture
 from exactbayes.distributions.product import Product
 from exactbayes.numerics.caching import cached_property
-from exactbayes.numerics.elementwise import Array, Real, cos, divide, log, real, sin, sqrt
+from exactbayes.numerics.elementwise import Array, Real, cos, divide, every, log, real, sin, sqrt
 from exactbayes.numerics.on_use import special
 from exactbayes.numerics.points import Points, Range
 from exactbayes.numerics.special import LOG_TWO_PI
@@ -173,7 +174,7 @@ class VonMisesSum(Circular):
 
 
 class Wrapped(Product):
-    """Any density that repeats at every turn, with the tail areas of the turn around `centre`."""
+    """Any density that repeats at every turn, or any mixture of angles, with the tail areas of one turn."""
 
     def __init__(self, dist: Distribution, centre: Real, near: Sequence[tuple[Real, Real]] = ()) -> None:
         with np.errstate(all="ignore"):
@@ -186,8 +187,14 @@ class Wrapped(Product):
     _inside = Circular._inside
 
 
+def is_on_a_turn(dist: Distribution) -> bool:
+    return every(abs(dist.support.upper - dist.support.lower - math.tau) < 1e-9)
+
+
 def _height(x: Array, dist: Distribution) -> Real:
-    return dist._logpdf(x)
+    if isinstance(dist, Mixture):
+        return dist._log_average(lambda part: _height(x, part))
+    return dist._logpdf(nearest(x, dist.support.lower + math.pi) if is_on_a_turn(dist) else x)
 
 
 def _concentration(name: str, value: Any) -> Real:

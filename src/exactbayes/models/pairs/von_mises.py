@@ -51,7 +51,7 @@ class VonMisesPair(PairModel):
 
     def peak(self, stats: Stats) -> Mark:
         """At the copy of the direction nearest the prior's, so that a whole turn is no conflict between them."""
-        fit, before = self.fit(stats), self.estimate(self.prior).mean()
+        fit, before = self.fit(stats), self.prior.marginal("mu").mean()
         return nearest(fit.direction, before), divide(1.0, sqrt(fit.kappa * fit.length))
 
     def inner(self, outer: Real, prior: Independent, fit: _Fit) -> VonMises:
@@ -65,7 +65,7 @@ class VonMisesPair(PairModel):
 
     def _typical_direction(self, dist: Pair) -> VonMises:
         typical = _mu_given(dist.outer._quantile(0.5, False), dist.prior, dist.fit)
-        return aligned(typical, self.estimate(self.prior), dist.fit.direction, dist.fit.length)
+        return aligned(typical, self.prior.marginal("mu"), dist.fit.direction, dist.fit.length)
 
     def predictive_of(self, dist: Pair) -> Distribution:
         centre = self._typical_direction(dist).mu
