@@ -8,9 +8,10 @@ from collections.abc import Callable
 import numpy as np
 
 from exactbayes.errors import AccuracyError
-from exactbayes.numerics.elementwise import Array, Real, every, quiet, real
+from exactbayes.numerics.elementwise import Array, Real, every, quiet, real, some
 
 MOST_STEPS = 300
+BRISK = 0.2  # steps that shrink this fast need no bracket
 
 
 @quiet
@@ -36,19 +37,22 @@ def solve(
             value, slope = answer
         else:
             value, slope = answer, (answer - last_value) / (x - last_x) if step else slope
-        lower, upper = np.where(value <= 0, x, lower), np.where(value >= 0, x, upper)
         new = x - value / slope
         size = np.abs(new - x)
-        crawls = (size > 0.7 * last_size) & (upper - lower < math.inf)
-        leaps = size > 1 + np.abs(x)  # off a flat stretch, to where the function may make no sense
-        trusted = (new >= lower) & (new <= upper) & (slope > 0) & (slope < math.inf) & ~(crawls | leaps)
-        if not every(trusted | done):
-            new = np.where(trusted, new, _next_probe(x, value, lower, upper))
-            size = np.abs(new - x)
+        shrink = size / last_size if step else size
+        trusted = (new >= lower) & (new <= upper) & (slope > 0) & (slope < math.inf)
         # Once the steps shrink fast, what is left after this one is far less than the step itself.
-        left = np.where(trusted, size * np.fmin(np.maximum(size / last_size, last_size), 1.0), size)
-        last_x, last_value, x = x, value, np.where(done, x, new)
-        last_size = np.where(trusted, size, math.nan)  # the way back from a probe is long, but no crawl
+        left = size * np.fmin(np.maximum(shrink, last_size), 1.0) if step else size
+        if not every(trusted & (shrink < BRISK) | done):
+            lower, upper = np.where(value <= 0, x, lower), np.where(value >= 0, x, upper)
+            crawls = (size > 0.7 * last_size) & (upper - lower < math.inf)
+            leaps = size > 1 + np.abs(x)  # off a flat stretch, to where the function may make no sense
+            trusted = trusted & ~(crawls | leaps)
+            new = np.where(trusted, new, _next_probe(x, value, lower, upper))
+            left = np.where(trusted, left, np.abs(new - x))
+            size = np.where(trusted, size, math.nan)  # the way back from a probe is long, but no crawl
+        last_x, last_value, last_size = x, value, size
+        x = np.where(done, x, new) if some(done) else new
         done = done | ~(left > tolerance + 4e-16 * np.abs(x))
         if every(done):
             return real(x)

@@ -1,4 +1,4 @@
-"""Quadrature rules on [0, 1], each with the matrices that integrate and check the values at its nodes."""
+"""Quadrature rules. Each `Rule` is on [0, 1], with the matrices that integrate and check the values at its nodes."""
 
 from __future__ import annotations
 
@@ -52,13 +52,16 @@ def gauss(size: int) -> Rule:
 def guarded(size: int) -> Rule:
     """Gauss-Legendre, with an all but weightless node next to each end, so that no jump can hide outside its nodes."""
     inner, ends = gauss(size), np.array([1e-7, 1 - 1e-7])
-    to_ends = interpolation(inner, ends).T
-    running = np.pad(
-        np.vstack([ends[0] * to_ends[0], inner.running, inner.weights - ends[0] * to_ends[1]]), [(0, 0), (1, 1)]
+    at_ends = interpolation(inner, ends).T  # from the inner values to what they imply at the two guards
+    running = np.vstack([ends[0] * at_ends[0], inner.running, inner.weights - ends[0] * at_ends[1]])
+    surprise = np.hstack([[[1], [0]], -at_ends, [[0], [1]]]) / 20  # how far each guard is from that
+    beside = [(0, 0), (1, 1)]  # a column of zeros for each guard
+    return Rule(
+        nodes=np.r_[ends[0], inner.nodes, ends[1]],
+        weights=np.pad(inner.weights, 1, constant_values=1e-40),
+        running=np.pad(running, beside),
+        ripple=np.vstack([surprise, np.pad(inner.ripple, beside)]),
     )
-    surprise = np.hstack([[[1], [0]], -to_ends, [[0], [1]]]) / 20
-    ripple = np.vstack([surprise, np.pad(inner.ripple, [(0, 0), (1, 1)])])
-    return Rule(np.r_[ends[0], inner.nodes, ends[1]], np.pad(inner.weights, 1, constant_values=1e-40), running, ripple)
 
 
 @cache
@@ -70,6 +73,12 @@ def even(size: int) -> Rule:
     phase = np.pi * (1 - 1 / size) * index
     ripple = np.stack([np.cos(phase), np.sin(phase), index == 0, index == size - 1])
     return Rule((index + 0.5) / size, np.full(size, 1 / size), running / size, ripple / size)
+
+
+@cache
+def laguerre(size: int) -> tuple[Array, Array]:
+    """The nodes and weights of Gauss-Laguerre, for a smooth function times exp(-x) from 0 to infinity."""
+    return np.polynomial.laguerre.laggauss(size)
 
 
 def interpolation(rule: Rule, at: Array) -> Array:

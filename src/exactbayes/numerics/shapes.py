@@ -61,11 +61,13 @@ def with_gap(expected: Callable[[Array], Real], gap: Real) -> Real:
 
 @quiet
 def inverse_digamma(value: Real) -> Real:
-    """By Newton's method, from the start of Minka (2000), after which four steps are enough."""
-    x = np.where(value > -2.22, np.exp(value) + 0.5, -1 / (value + np.euler_gamma))
-    for _ in range(4):
-        x = x - (special.digamma(x) - value) / trigamma(x)
-    return real(x)
+    """The search starts from the approximation of Minka (2000)."""
+    guess = np.where(value > -2.22, np.exp(value) + 0.5, -1 / (value + np.euler_gamma))
+
+    def miss(ratio: Array) -> tuple[Array, Array]:
+        return special.digamma(guess * ratio) - value, guess * trigamma(guess * ratio)
+
+    return real(guess * solve(miss, np.ones_like(guess), 0.5, 2.0))
 
 
 def trigamma(x: Real) -> Real:

@@ -3,12 +3,12 @@
 from __future__ import annotations
 
 from collections.abc import Callable
-from functools import cache
 
 import numpy as np
 
 from exactbayes.numerics.elementwise import Array, Real, log, patch, where
 from exactbayes.numerics.on_use import special
+from exactbayes.numerics.rules import laguerre
 from exactbayes.numerics.special import deviance, log_gamma_peak
 
 
@@ -69,11 +69,6 @@ def log_far_gamma_tail(shape: Real, x: Real) -> Real:
 
 def _log_decay_area(slope: Array, bend: Callable[[Array], Array]) -> Array:
     """log of the integral over u > 0 of exp(-slope u - bend(u)), where the bend is slight beside the slope."""
-    nodes, weights = _laguerre()
+    nodes, weights = laguerre(32)
     bends = bend(np.divide.outer(nodes, slope))
     return log(np.tensordot(weights, np.exp(-np.where(np.isnan(bends), 0.0, bends)), 1) / slope)
-
-
-@cache
-def _laguerre() -> tuple[Array, Array]:
-    return np.polynomial.laguerre.laggauss(32)
