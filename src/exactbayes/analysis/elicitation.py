@@ -2,18 +2,22 @@
 
 from __future__ import annotations
 
-import math
-from contextlib import suppress
 from dataclasses import replace
 from typing import Any
 
-import numpy as np
-
 from exactbayes.distributions import Distribution
 from exactbayes.distributions.batch import spelled
-from exactbayes.errors import ExactBayesError, UsageError
+from exactbayes.errors import UsageError
 from exactbayes.inference import Model
-from exactbayes.inference.summary import crossed, distribution_fields, prior_text, subject, worth_text
+from exactbayes.inference.summary import (
+    crossed,
+    distribution_fields,
+    model_text,
+    prior_text,
+    single_worth,
+    subject,
+    worth_text,
+)
 from exactbayes.numerics.elementwise import every
 from exactbayes.output import Result, Table
 from exactbayes.output.fields import level_text, rounded
@@ -36,8 +40,11 @@ class PriorCheck(Result):
     ) -> Table:
         """The prior's own mean and interval, with what it predicts in a sentence."""
         model = self.model
-        worths = {method: self._worth(method) for method in ("elir", "moment")}
-        heading = [("Model", f"{model.name}: the {subject(model)}"), ("Prior", prior_text(model, worths["elir"]))]
+        worths = {method: single_worth(model, method) for method in ("elir", "moment")}
+        heading = [
+            ("Model", f"{model_text(model)}: the {subject(model)}"),
+            ("Prior", prior_text(model, worths["elir"])),
+        ]
         if (matched := worths["moment"]) is not None and matched != worths["elir"]:
             heading.append(("Worth", f"{worth_text(model, matched)} by its moments"))
         about = {"model": model.name, "prior": repr(model.prior), "level": level}
@@ -65,16 +72,9 @@ class PriorCheck(Result):
         data = self.model.predictive(**self.conditions)
         return data if isinstance(data, Distribution) and not data.batch_shape else None
 
-    def _worth(self, method: str) -> float | None:
-        with suppress(ExactBayesError):
-            if not np.ndim(worth := self.model.prior_worth(method)) and math.isfinite(worth):
-                return float(worth)
-        return None
-
     def _prediction(self, data: Distribution, ends: tuple[float, float], level: float) -> str:
         lower, middle, upper = (rounded(x, ends, data.is_whole) for x in (ends[0], data.median(), ends[1]))
         given = " and ".join(f"{name} = {spelled(float(value))}" for name, value in self.conditions.items())
-        return (
-            f"{f'With {given}, the' if given else 'The'} prior predicts a {'count' if data.is_whole else 'value'}"
-            f" from {lower} to {upper} ({level_text(level)} interval), typically {middle}."
-        )
+        opening, noun = f"With {given}, the" if given else "The", "count" if data.is_whole else "value"
+        interval = f"{level_text(level)} interval"
+        return f"{opening} prior predicts a {noun} from {lower} to {upper} ({interval}), typically {middle}."

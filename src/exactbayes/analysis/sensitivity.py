@@ -13,7 +13,7 @@ import numpy as np
 from exactbayes.analysis.comparison import Comparison
 from exactbayes.analysis.comparison.summary import standings
 from exactbayes.analysis.pooling import Hierarchy, rank
-from exactbayes.analysis.scepticism import Claim, Leader, Side, overturning_worth
+from exactbayes.analysis.scepticism import Claim, leader_claim, overturning_worth, side_claim
 from exactbayes.distributions import Mixture, as_law
 from exactbayes.distributions.arguments import fraction
 from exactbayes.errors import ImproperError, UsageError
@@ -52,7 +52,7 @@ def sensitivity(
         priors = {repr(as_law(prior)): prior for prior in listed(priors)}
     if isinstance(answer, Posterior):
         is_one_sided = (above is None) != (below is None) and not answer.model.components
-        claim = Side(answer, above if below is None else below) if is_one_sided else None
+        claim = side_claim(answer, above if below is None else below) if is_one_sided else None
         return Sensitivity(answer, [answer], claim, priors, {"level": level, "above": above, "below": below})
     if not isinstance(answer, Comparison):
         raise UsageError(f"sensitivity takes a posterior or a comparison, not a {type(answer).__name__}")
@@ -61,7 +61,7 @@ def sensitivity(
     if answer.arms.sizes is None:
         raise UsageError("only a comparison of posteriors has a prior to change")
     posts = list(answer.arms.parts) if answer.post is None else [answer.post]
-    return Sensitivity(answer, posts, Leader(answer, posts), priors, {"level": level})
+    return Sensitivity(answer, posts, leader_claim(answer, posts), priors, {"level": level})
 
 
 class Sensitivity(Result):
@@ -118,11 +118,9 @@ class Sensitivity(Result):
         spellings = [str(self.priors[name] or self.prior or "each arm's own") for name in tables]
         is_brief = max(map(len, spellings)) <= LONGEST_SPELLING and len(own) == 1
         fields.insert(0, Field("spelling", _each(spellings, len(own)), "text", "which is", is_brief))
-        names, columns = ((), ()) if own.groups is None else (own.groups.names, own.groups.columns)
-        groups = Groups(
-            ("prior" + "_" * ("prior" in names), *names),
-            (_each(list(tables), len(own)), *(np.tile(column, len(tables)) for column in columns)),
-        )
+        labels = {name: np.tile(column, len(tables)) for name, column in own.labels().items()}
+        title = "prior_" if "prior" in labels else "prior"
+        groups = Groups((title, *labels), (_each(list(tables), len(own)), *labels.values()))
         about = {**own.about, "prior_share": self.prior_share, "overturning_worth": self.overturning_worth}
         return replace(own, fields=fields, groups=groups, about=about, conclusion=self.conclusion)
 
@@ -151,7 +149,7 @@ class Sensitivity(Result):
         if not len(found := np.ravel(worth)[~np.isnan(np.ravel(worth))]):
             return ""
         if np.size(worth) > 1:
-            low, high = (count(float(f"{x:.3g}")) for x in (found.min(), found.max()))
+            low, high = (_roughly(x) for x in (found.min(), found.max()))
             return (
                 f"{held:,} of the {np.size(worth):,} conclusions reach {level_text(level)}. To overturn one, a"
                 f" sceptical prior that expects {self.claim.expectation} must be worth from {low} to {high} {unit}."
@@ -161,8 +159,12 @@ class Sensitivity(Result):
             return f"The conclusion rests on the prior: even the weakest sceptical one brings {undone} or less."
         return (
             f"To bring {undone}, a sceptical prior that expects {self.claim.expectation} must be worth"
-            f" {count(float(f'{found[0]:.3g}'))} {unit}."
+            f" {_roughly(found[0])} {unit}."
         )
+
+
+def _roughly(worth: float) -> str:
+    return count(float(f"{worth:.3g}"))
 
 
 def _each(texts: list[str], times: int) -> Any:

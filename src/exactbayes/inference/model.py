@@ -33,9 +33,9 @@ class Constant(NamedTuple):
 
 
 def single(check: Callable[[str, Any], Real], name: str, value: Any) -> float:
-    """The value of a constant that is one number, if it passes a check such as `positive`."""
+    """A value that is one number, if it passes a check such as `positive`."""
     if np.ndim(number := check(name, value)):
-        raise UsageError(f"{name} is {spelled(number)}, but a model has just one; give a single number")
+        raise UsageError(f"{name} is {spelled(number)}, but it must be a single number")
     return number
 
 

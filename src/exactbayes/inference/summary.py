@@ -111,10 +111,10 @@ def explained(
     """A table of any answer drawn from a posterior, headed by its model, prior and rows."""
     model, used = post.model, post.data.used
     is_learned = post.prior is not model.prior
-    worth = None if is_learned else _worth(model)
-    constants = "".join(f", {name} {spelled(value)}" for name, value in model.settings.items() if type(value) is float)
+    method = "moment" if isinstance(model.prior, Average) else "elir"  # its widest members leave that undefined
+    worth = None if is_learned else single_worth(model, method)
     heading = [
-        ("Model", f"{model.name}{constants}: the {subject(model, post.reading)}, by {post.method}"),
+        ("Model", f"{model_text(model)}: the {subject(model, post.reading)}, by {post.method}"),
         ("Prior", repr(post.prior) if is_learned else prior_text(model, worth)),
     ]
     if used is not None:
@@ -144,6 +144,11 @@ def column_name(name: str) -> str:
     return f"column {name}" if name.isdigit() else name
 
 
+def model_text(model: Model[Any]) -> str:
+    constants = (f"{name} {spelled(value)}" for name, value in model.settings.items() if type(value) is float)
+    return ", ".join([model.name, *constants])
+
+
 def prior_text(model: Model[Any], worth: float | None) -> str:
     spelling = repr(model.prior)
     if model.default_prior_name and model.prior == model.default_prior():
@@ -157,9 +162,8 @@ def worth_text(model: Model[Any], worth: float) -> str:
     return " ".join([amount, unit.removesuffix("s") if amount == "1" else unit, *rest])
 
 
-def _worth(model: Model[Any]) -> float | None:
+def single_worth(model: Model[Any], method: str) -> float | None:
     """None where the prior has no one worth."""
-    method = "moment" if isinstance(model.prior, Average) else "elir"  # its widest members leave that undefined
     try:
         worth: Real = math.nan if model.prior.batch_shape else model.prior_worth(method)
     except ExactBayesError:

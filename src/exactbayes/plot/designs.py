@@ -27,8 +27,8 @@ def boundaries(study: Design | Outcomes | Plan, control: float | None = None, *,
     """
     design, control = _design(study, control)
     ends = design.boundaries() if control is None else design.outcomes(control, control).boundaries
-    sizes, arm = design.looks.reshape(-1, design.arms).T, arm_of(design.model)
-    per_row = sizes if arm.is_whole else np.ones_like(sizes)
+    sizes = design.sizes
+    per_row = sizes if design.arm.is_whole else np.ones_like(sizes)
     origin = 0.0 if ends.control is None else ends.control / per_row[0]
     success, futility = (end / per_row[-1] - origin for end in ends[:2])
     null = design.margin if design.threshold is None else design.threshold
@@ -91,10 +91,8 @@ def _design(study: Design | Outcomes | Plan, control: float | None) -> tuple[Des
     if isinstance(study, Design):
         study.null(control)  # it refuses a missing or a needless control
         return study, control
-    truths = (study.effect if isinstance(study, Plan) else study).truths
-    if control is None and study.design.arms == 2:
-        control = float(np.median(truths.control.median()))
-    return study.design, control
+    outcomes = study.effect if isinstance(study, Plan) else study
+    return study.design, outcomes.control if control is None else control
 
 
 def _power_curve(study: Design | Plan, null: float, control: float | None) -> tuple[Array, Array]:
@@ -103,7 +101,7 @@ def _power_curve(study: Design | Plan, null: float, control: float | None) -> tu
     points = 11 if design.arms == 2 and len(design.looks) > 1 else 41  # there, each point is costly
     if isinstance(study, Plan):
         return study.power_curve(points)
-    arm, sizes = arm_of(design.model), design.looks[-1]
+    arm, sizes = design.arm, design.looks[-1]
     errors = arm.data(null, sizes).std() / (sizes if arm.is_whole else 1.0)
     error = np.hypot.reduce(np.ravel(errors)) or 1 / np.min(sizes)  # at an end of the range, one count
     ends = null + direction(design.best) * error * np.array([-1.5, 5.5])

@@ -16,6 +16,7 @@ from exactbayes.inference import Model, routes
 from exactbayes.inference.likelihood import row_stats
 from exactbayes.models.measurement import MeasurementModel
 from exactbayes.numerics.elementwise import Array, Real, every
+from exactbayes.numerics.points import Range
 from exactbayes.statistics import POSITIVE, Stats, Support
 
 TAIL = 3e-15  # the mass left out on each side of an axis
@@ -30,8 +31,8 @@ class Arm:
     model: Model[Any]
     prior: Distribution
 
-    is_whole: ClassVar[bool]
-    noun: ClassVar[str]
+    is_whole: ClassVar[bool] = True
+    noun: ClassVar[str] = "count"
 
     @property
     def sizes(self) -> Support:
@@ -45,6 +46,10 @@ class Arm:
     def data(self, value: Real, size: Real) -> Distribution:
         """The distribution of the data where the parameter is `value`."""
         return self.model.observation(value, self.condition(size))
+
+    def possible(self, size: Real) -> Range:
+        """The least and the greatest data that there can be."""
+        return self.data(0.5, size).support
 
     def predictive(self, truth: Distribution, size: Real) -> Distribution:
         """And where it has the distribution `truth`."""
@@ -74,7 +79,8 @@ class Arm:
 
     def masses(self, truth: Distribution, size: Real, data: Array, spacing: Real) -> Real:
         """The probability that each of these evenly spaced values stands for."""
-        raise NotImplementedError
+        dist = self.predictive(truth, size)
+        return (dist.pmf(data) if self.is_whole else dist.pdf(data)) * spacing
 
     def bridge(self, before: Array, after: Array, sizes: Array, step: float, value: float) -> Array:
         """The chance of the data at one look (a row) given those at the next (a column).
@@ -89,8 +95,7 @@ class Arm:
 
 
 class CountArm(Arm):
-    is_whole = True
-    noun = "count"
+    """Successes in trials, or events in an exposure."""
 
     @property
     def sizes(self) -> Support:
@@ -100,9 +105,6 @@ class CountArm(Arm):
         variance = self.data(ends, 1.0).var().min() * smoothing
         step = np.floor(np.pi / np.arccos(np.maximum(1 - SHARPNESS / variance, -1.0)))
         return CountAxis(self.data(ends[0], sizes).ppf(TAIL), self.data(ends[1], sizes).isf(TAIL), step, step)
-
-    def masses(self, truth: Distribution, size: Real, data: Array, spacing: Real) -> Real:
-        return self.predictive(truth, size).pmf(data) * spacing
 
     def bridge(self, before: Array, after: Array, sizes: Array, step: float, value: float) -> Array:
         gains = np.arange(after[0] - before[-1], after[-1] - before[0] + 1)
@@ -135,9 +137,6 @@ class MeanArm(Arm):
         low, high = self.data(ends[0], sizes).ppf(TAIL), self.data(ends[1], sizes).isf(TAIL)
         return Axis(low, high, step, np.full(len(sizes), PARTS))
 
-    def masses(self, truth: Distribution, size: Real, data: Array, spacing: Real) -> Real:
-        return self.predictive(truth, size).pdf(data) * spacing
-
     def bridge(self, before: Array, after: Array, sizes: Array, step: float, value: float) -> Array:
         return _weights(Normal.unchecked(mu=after, sigma=self._drift(sizes)).logpdf(before[:, None]), step)
 
@@ -150,9 +149,6 @@ class MeanArm(Arm):
 
 class SettledArm(Arm):
     """An arm that gets no data, so that its prior stands. A threshold is one, known exactly."""
-
-    is_whole = True
-    noun = "count"
 
     def posterior(self, data: Real, size: Real) -> Distribution:
         return self.prior

@@ -17,6 +17,8 @@ from exactbayes.numerics.caching import cached_property
 from exactbayes.numerics.elementwise import Array, Real
 from exactbayes.numerics.on_use import special
 
+CELLS = 1 << 19  # numbers held at once in a table over the points of an axis
+
 
 @dataclass(frozen=True)
 class Axis:

@@ -21,15 +21,9 @@ LARGEST = 1e12  # size of an arm
 SUREST = 1e-9  # how near a level may be to 0 or to 1: posterior probabilities are good to 1e-12
 
 
-def single(name: str, value: Real) -> float:
-    if np.ndim(value):
-        raise UsageError(f"{name} must be one number, not {np.size(value)} of them")
-    return value
-
-
 def parameter(name: str, value: Any, arm: Arm) -> Real:
     lower, upper = arm.model.range
-    rule = "a finite number" + f" from {spelled(lower)} to {spelled(upper)}" * arm.is_whole
+    rule = f"a finite number from {spelled(lower)} to {spelled(upper)}" if arm.is_whole else "a finite number"
     return checked(name, value, rule, lambda x: (x >= lower) & (x <= upper) & np.isfinite(x))
 
 
@@ -45,16 +39,18 @@ def truth(name: str, value: Any, arm: Arm) -> Distribution:
 
 
 def size(name: str, value: Any, arm: Arm) -> Real:
-    rule = f"a {'whole ' * arm.sizes.whole}number above 0 and at most {LARGEST:.0e}"
+    rule = f"{'a whole' if arm.sizes.whole else 'a'} number above 0 and at most {LARGEST:.0e}"
     return checked(name, value, rule, lambda n: (n > 0) & (n <= LARGEST) & arm.sizes.allows(n))
 
 
 def sizes(looks: Any, arm: Arm, arms: int) -> Array:
     """The control's sizes and the treatment's, with a column for each look."""
     form = "a list of the size so far at each look, such as [20, 40, 60]"
-    form += ", or of (control, treatment) pairs" * (arms == 2)
+    if arms == 2:
+        form += ", or of (control, treatment) pairs"
     given = checked("looks", looks, form, lambda n: True)
-    if not np.ndim(given) or not len(given) or given.shape[1:] not in ((), (2,) * (arms - 1)):
+    is_list = np.ndim(given) == 1 or (arms == 2 and np.shape(given)[1:] == (2,))
+    if not is_list or not len(given):
         raise UsageError(f"looks is {spelled(given)}, but it must be {form}")
     if len(given) > MOST_LOOKS:
         raise UsageError(f"there are {len(given):,} looks, but a design may have at most {MOST_LOOKS:,}")

@@ -3,22 +3,26 @@
 from __future__ import annotations
 
 import math
+from copy import copy
 from dataclasses import replace
+from functools import partial
 from typing import Any
 
 import numpy as np
 
 from exactbayes.analysis.design import checks, interim, tables
-from exactbayes.analysis.design.arms import SettledArm, arm_of
+from exactbayes.analysis.design.arms import Arm, SettledArm, arm_of
 from exactbayes.analysis.design.results import Boundaries, Outcomes
 from exactbayes.analysis.design.rule import Rule
 from exactbayes.analysis.design.searches import least_prob
-from exactbayes.analysis.design.study import Study, Truths
+from exactbayes.analysis.design.study import Study
+from exactbayes.analysis.design.truths import Truths
 from exactbayes.distributions.arguments import checked, direction, finite, fraction
 from exactbayes.distributions.batch import spelled
 from exactbayes.distributions.mixture import Atom
 from exactbayes.errors import UsageError
 from exactbayes.inference import Model
+from exactbayes.inference.model import single
 from exactbayes.numerics.elementwise import Array, Real, quiet, real
 from exactbayes.output import Result, Table
 
@@ -57,7 +61,7 @@ class Design(Result):
         best: str = "max",
     ) -> None:
         self.model, self.control, self.threshold, self.best = model, control, threshold, best
-        self.margin = checks.single("margin", finite("margin", margin))
+        self.margin = single(finite, "margin", margin)
         rule = self._rule()
         checks.require_open(rule, tables.claim(self))
         sizes = checks.sizes(looks, rule.treatment, self.arms)
@@ -65,7 +69,7 @@ class Design(Result):
         quits = None if futility is None else checks.levels("futility", futility, len(wins))
         if quits is not None and (quits > wins).any():
             raise UsageError(f"futility is {spelled(real(futility))}, but it may not be above prob")
-        self._study = Study(rule, sizes, wins, quits)
+        self.study = Study(rule, sizes, wins, quits)
 
     def _rule(self) -> Rule:
         treatment, sign = arm_of(self.model), direction(self.best)
@@ -74,7 +78,7 @@ class Design(Result):
         if self.control is None:
             if self.margin:
                 raise UsageError("margin= is for two arms; with one, move the threshold")
-            self.threshold = checks.single("threshold", checks.parameter("threshold", self.threshold, treatment))
+            self.threshold = single(partial(checks.parameter, arm=treatment), "threshold", self.threshold)
             return Rule(SettledArm(treatment.model, NOTHING), treatment, self.threshold, sign)
         control = arm_of(self.control)
         if self.control.family is not self.model.family:
@@ -86,18 +90,28 @@ class Design(Result):
         return 1 if self.control is None else 2
 
     @property
+    def arm(self) -> Arm:
+        """The treatment's, or the only one."""
+        return self.study.rule.treatment
+
+    @property
+    def sizes(self) -> Array:
+        """A row for each arm, the treatment's last, and a column for each look."""
+        return self.study.sizes[-self.arms :]
+
+    @property
     def looks(self) -> Array:
         """The size at each look: with two arms, a (control, treatment) row for each."""
-        return self._study.sizes[1] if self.control is None else self._study.sizes.T
+        return self.study.sizes[1] if self.control is None else self.study.sizes.T
 
     @property
     def prob(self) -> Real:
         """The level for success: one number, unless it differs by look."""
-        return _collapsed(self._study.prob)
+        return _collapsed(self.study.prob)
 
     @property
     def futility(self) -> Real | None:
-        return None if self._study.futility is None else _collapsed(self._study.futility)
+        return None if self.study.futility is None else _collapsed(self.study.futility)
 
     def prob_success(self, value: Any, control: Any = None) -> Real:
         """The probability of success at any look, where `value` is the truth, and `control` the control's.
@@ -111,7 +125,7 @@ class Design(Result):
         truths, shape = self._truths(value, control)
         if not math.prod(shape):
             raise UsageError("there are no true values; give at least one")
-        success, futility = self._study.endings(truths).reshape(2, *shape, -1)
+        success, futility = self.study.endings(truths).reshape(2, *shape, -1)
         futility[..., -1] = 0.0  # the last look ends the study in any case
         return Outcomes(self, truths, success, futility)
 
@@ -122,7 +136,7 @@ class Design(Result):
         With two arms they are the treatment's, given `control`: the control's count or mean, for each look along
         the last axis.
         """
-        study, arm = self._study, self._study.rule.control
+        study, arm = self.study, self.study.rule.control
         self._require_control(control, "the control's count or mean")
         given = 0.0 if control is None else finite("control", control)
         if np.shape(given)[-1:] not in ((), (1,), study.prob.shape) and len(study.prob) > 1:
@@ -130,7 +144,7 @@ class Design(Result):
         if arm.is_whole:
             checked("control", given, "a whole number of 0 or more", lambda x: (x >= 0) & (x % 1 == 0))
         x, look = np.broadcast_arrays(given, np.arange(len(study.prob)))
-        possible = x <= arm.data(0.5, study.sizes[0, look]).support.upper
+        possible = x <= arm.possible(study.sizes[0, look]).upper
         ends = np.full((2, *x.shape), math.nan)
         ends[0, possible] = study.boundary(x[possible], look[possible])
         if study.futility is not None and (early := possible & (look < len(study.prob) - 1)).any():
@@ -143,20 +157,19 @@ class Design(Result):
         Each arm's data so far are a posterior, or a pair: (successes, trials), (events, exposure) or (mean, n).
         """
         self._require_control(control, "the control's data so far")
-        return interim.predictive_prob(self._study, (self.control, self.model), (control, seen))
+        return interim.predictive_prob(self.study, (self.control, self.model), (control, seen))
 
     def calibrated(self, false_wins: float, control: float | None = None) -> Design:
         """This design with the least `prob` at which it succeeds at most this often when there is no effect.
 
         With two arms, `control` is the control's true value, and the treatment's is that plus the margin.
         """
-        rate = checks.single("false_wins", fraction("false_wins", false_wins))
+        rate = single(fraction, "false_wins", false_wins)
         null, shape = self._truths(self.null(control), control)
         if shape:
             raise UsageError("control must be one number, the control's true value")
-        calibrated = Design.__new__(Design)
-        prob = np.full(len(self._study.prob), least_prob(self._study, null, rate))
-        vars(calibrated).update(vars(self), _study=replace(self._study, prob=prob))
+        calibrated, prob = copy(self), least_prob(self.study, null, rate)
+        calibrated.study = replace(self.study, prob=np.full(len(self.looks), prob))
         return calibrated
 
     def null(self, control: Real | None = None) -> Real:
@@ -165,7 +178,7 @@ class Design(Result):
         if control is None:
             return self.threshold
         value = finite("control", control) + self.margin
-        return checks.parameter("the control's true value plus the margin", value, self._study.rule.treatment)
+        return checks.parameter("the control's true value plus the margin", value, self.arm)
 
     def summary(self) -> Table:
         """The rule in words, and a row for each look. `outcomes(...).summary()` adds the probabilities."""
@@ -180,7 +193,7 @@ class Design(Result):
     def _truths(self, value: Any, control: Any) -> tuple[Truths, tuple[int, ...]]:
         """The true values with any arrays as columns, and the shape that they had."""
         self._require_control(control, "the control's true value")
-        rule = self._study.rule
+        rule = self.study.rule
         given = (
             NOTHING if control is None else checks.truth("the control's true value", control, rule.control),
             checks.truth("the true value", value, rule.treatment),

@@ -3,13 +3,14 @@
 from __future__ import annotations
 
 from dataclasses import replace
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from exactbayes.analysis.design.arms import Arm, SettledArm
 from exactbayes.analysis.design.rule import TIE
-from exactbayes.analysis.design.study import Study, Truths
+from exactbayes.analysis.design.study import Study
+from exactbayes.analysis.design.truths import Truths
 from exactbayes.distributions import Distribution
 from exactbayes.distributions.arguments import checked, finite
 from exactbayes.distributions.batch import spelled
@@ -18,27 +19,37 @@ from exactbayes.inference import Model, Posterior, routes
 from exactbayes.statistics import Stats
 
 
+class Rest(NamedTuple):
+    """What is still to come for one arm."""
+
+    arm: Arm
+    truth: Distribution
+    size: float
+
+
 def predictive_prob(study: Study, models: tuple[Any, Any], seen: tuple[Any, Any]) -> float:
     """`models` and `seen` are the control's, or None, and the treatment's."""
-    rule, sizes = study.rule, np.ones((2, 1))
-    arms, beliefs = [rule.control, rule.treatment], [rule.control.prior] * 2
-    for side, model in enumerate(models):
-        if model is not None:
-            planned = float(study.sizes[side, -1])
-            prior, beliefs[side], size = _so_far(arms[side], model, seen[side])
-            beliefs[side]._require_proper()
-            if size > planned * (1 + 1e-12):
-                raise UsageError(f"an arm has reached {size:,.12g}, which is past its last look at {planned:,.12g}")
-            is_done = size > planned * (1 - 1e-12)
-            arms[side] = SettledArm(arms[side].model, prior) if is_done else replace(arms[side], prior=prior)
-            sizes[side] = 1.0 if is_done else planned - size
-    rule, order = replace(rule, control=arms[0], treatment=arms[1]), [0, 1]
-    if all(isinstance(arm, SettledArm) for arm in arms):
-        return float(rule.prob(0.0, 0.0, sizes) > study.prob[-1] + TIE)
-    if isinstance(rule.treatment, SettledArm):
-        rule, order = rule.swapped(), [1, 0]
-    rest = Study(rule, sizes[order], study.prob[-1:])
-    return float(rest.endings(Truths(*(beliefs[side] for side in order)))[0, 0, 0])
+    control = Rest(study.rule.control, study.rule.control.prior, 1.0)
+    if models[0] is not None:
+        control = _rest(study.rule.control, models[0], seen[0], study.sizes[0, -1])
+    treatment = _rest(study.rule.treatment, models[1], seen[1], study.sizes[1, -1])
+    rule = replace(study.rule, control=control.arm, treatment=treatment.arm)
+    if isinstance(treatment.arm, SettledArm):
+        if isinstance(control.arm, SettledArm):
+            return float(rule.prob(0.0, 0.0, np.ones(2)) > study.prob[-1] + TIE)
+        rule, control, treatment = rule.swapped(), treatment, control
+    rest = Study(rule, np.array([[control.size], [treatment.size]]), study.prob[-1:])
+    return float(rest.endings(Truths(control.truth, treatment.truth))[0, 0, 0])
+
+
+def _rest(arm: Arm, model: Model[Any], seen: Any, planned: float) -> Rest:
+    prior, truth, size = _so_far(arm, model, seen)
+    truth._require_proper()
+    if size > planned * (1 + 1e-12):
+        raise UsageError(f"an arm has reached {size:,.12g}, which is past its last look at {planned:,.12g}")
+    if size > planned * (1 - 1e-12):
+        return Rest(SettledArm(arm.model, prior), truth, 1.0)
+    return Rest(replace(arm, prior=prior), truth, planned - size)
 
 
 def _so_far(arm: Arm, model: Model[Any], seen: Any) -> tuple[Distribution, Distribution, float]:
@@ -54,7 +65,7 @@ def _so_far(arm: Arm, model: Model[Any], seen: Any) -> tuple[Distribution, Distr
         raise UsageError(f"the data so far are {spelled(pair)}; give a posterior, or the pair ({arm.noun}, size)")
     size = checked("the size so far", pair[1], arm.sizes.rule, arm.sizes.allows)
     if arm.is_whole:
-        most = arm.data(0.5, size).support.upper
+        most = arm.possible(size).upper
         rule = f"a whole number from 0 to {spelled(most)}"
         checked("the count so far", pair[0], rule, lambda x: 0 <= x <= most and x % 1 == 0)
     now = arm.posterior(float(pair[0]), size)

@@ -2,18 +2,21 @@
 
 from __future__ import annotations
 
+from functools import partial
 from typing import Any
 
 import numpy as np
 
 from exactbayes.analysis.design import checks
 from exactbayes.analysis.design.arms import Arm, arm_of
+from exactbayes.analysis.design.design import Design
 from exactbayes.analysis.design.results import Plan, WidthPlan
 from exactbayes.analysis.design.sizing import Sizing
 from exactbayes.analysis.design.width import plan_width
 from exactbayes.distributions.arguments import checked, finite
 from exactbayes.errors import UsageError
 from exactbayes.inference import Model
+from exactbayes.inference.model import single
 
 
 def plan(
@@ -62,18 +65,17 @@ def plan(
         raise UsageError("give prob or a rate of false wins, not both: that rate sets prob")
     arm = arm_of(model)
     reference, value = _true_values(arm, baseline, threshold, lift, difference)
-    rule: dict[str, Any] = {"threshold": threshold} if baseline is None else {"control": model}
     best = best or ("min" if value < reference and not margin else "max")
-    rule |= {"margin": margin, "futility": futility, "best": best}
-    control = None if baseline is None else reference
+    against, control = ({"threshold": threshold}, None) if baseline is None else ({"control": model}, reference)
+    make = partial(Design, model, margin=margin, futility=futility, best=best, **against)
     if false_wins is not None:
-        false_wins = checks.single("false_wins", checks.level("false_wins", false_wins))
-    family = Sizing(model, arm, rule, value, control, 0.95 if prob is None else prob, false_wins)
-    if np.ndim(looks) or n is not None:
-        if power is not None or (np.ndim(looks) and n is not None):
-            raise UsageError("power, n and a list of looks each set the size; give only one of them")
-        return family.plan(family.design(looks if n is None else _equal_looks(arm, n, _count(looks))))
-    return family.least(checks.single("power", checks.level("power", 0.8 if power is None else power)), _count(looks))
+        false_wins = single(checks.level, "false_wins", false_wins)
+    sizing = Sizing(make, value, control, 0.95 if prob is None else prob, false_wins)
+    if not np.ndim(looks) and n is None:
+        return sizing.least(single(checks.level, "power", 0.8 if power is None else power), _count(looks))
+    if power is not None or (np.ndim(looks) and n is not None):
+        raise UsageError("power, n and a list of looks each set the size; give only one of them")
+    return sizing.plan(sizing.design(looks if n is None else _equal_looks(arm, n, _count(looks))))
 
 
 def _true_values(arm: Arm, baseline: Any, threshold: Any, lift: Any, difference: Any) -> tuple[float, float]:
@@ -83,12 +85,12 @@ def _true_values(arm: Arm, baseline: Any, threshold: Any, lift: Any, difference:
     if (lift is None) == (difference is None):
         raise UsageError("give the effect to be found: either a lift, which is relative, or a difference")
     name, given = ("threshold", threshold) if baseline is None else ("baseline", baseline)
-    reference = checks.single(name, checks.parameter(name, given, arm))
+    parameter = partial(checks.parameter, arm=arm)
+    reference = single(parameter, name, given)
     if lift is not None and not reference:
         raise UsageError(f"a lift is relative, and the {name} is 0; give a difference in its place")
     change = finite("difference", difference) if lift is None else abs(reference) * finite("lift", lift)
-    value = checks.parameter(f"the {name} with the effect", reference + change, arm)
-    return reference, checks.single("the effect", value)
+    return reference, single(parameter, f"the {name} with the effect", reference + change)
 
 
 def _count(looks: Any) -> int:
@@ -97,7 +99,7 @@ def _count(looks: Any) -> int:
 
 
 def _equal_looks(arm: Arm, n: float, looks: int) -> Any:
-    n = checks.single("n", checks.size("n", n, arm))
+    n = single(partial(checks.size, arm=arm), "n", n)
     if arm.sizes.whole and n < looks:
         raise UsageError(f"n is {n:g}, which is too few for {looks} looks")
     sizes = n * np.arange(1, looks + 1) / looks

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 import numpy as np
 
 from exactbayes.analysis.design import tables
-from exactbayes.analysis.design.study import Truths
+from exactbayes.analysis.design.truths import Truths, typical
 from exactbayes.distributions import Distribution
 from exactbayes.inference import Model
 from exactbayes.numerics.caching import cached_property
@@ -52,16 +52,20 @@ class Outcomes(Result):
     @property
     def expected_n(self) -> Real:
         """The average size at the end, of all arms together."""
-        return real(self.stop @ self.design.looks.reshape(-1, self.design.arms).sum(axis=1))
+        return real(self.stop @ self.design.sizes.sum(axis=0))
+
+    @property
+    def control(self) -> float | None:
+        """The control's true value, or a typical one. None with one arm."""
+        return None if self.design.control is None else typical(self.truths.control)
 
     @cached_property
     def boundaries(self) -> Boundaries:
         """With two arms, these are the treatment's when the control's data are typical of its true value."""
-        if self.design.control is None:
+        if self.control is None:
             return self.design.boundaries()
-        study = self.design._study
-        typical = study.rule.control.data(np.median(self.truths.control.median()), study.sizes[0])
-        return self.design.boundaries(typical.median())
+        control_data = self.design.study.rule.control.data(self.control, self.design.sizes[0])
+        return self.design.boundaries(control_data.median())
 
     def summary(self) -> Table:
         """A row for each look or, for an array of true values, for each of those."""
@@ -106,8 +110,7 @@ class Plan(Result):
         null, planned = (outcomes.truths.treatment.mean() for outcomes in (self.null, self.effect))
         low, high = np.clip(null + (planned - null) * np.array([-0.25, 1.75]), *self.design.model.range)
         values = np.linspace(low, high, points)
-        control = None if self.design.control is None else self.effect.truths.control.mean()
-        return values, self.design.prob_success(values, control)
+        return values, self.design.prob_success(values, self.effect.control)
 
     def summary(self) -> Table:
         return tables.of_plan(self)

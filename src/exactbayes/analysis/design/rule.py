@@ -33,6 +33,14 @@ class Rule:
     margin: float
     sign: float
 
+    @property
+    def arms(self) -> tuple[Arm, Arm]:
+        return self.control, self.treatment
+
+    def stops_above(self, futile: bool) -> bool:
+        """Whether high data for the treatment stop the study, for success or for futility."""
+        return (self.sign > 0) != futile
+
     def prob(self, x: Real, y: Real, sizes: Array) -> Real:
         """Its posterior probability, after the control's data x and the treatment's y. `sizes` has both arms'."""
         return self._between(self.control.posterior(x, sizes[0]), self.treatment.posterior(y, sizes[1]))
@@ -144,4 +152,4 @@ class Crossing:
 
     @property
     def _support(self) -> tuple[Real, Real]:
-        return self.rule.treatment.data(0.5, self.sizes[1]).support
+        return self.rule.treatment.possible(self.sizes[1])

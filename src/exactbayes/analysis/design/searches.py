@@ -10,19 +10,19 @@ from functools import cache
 import numpy as np
 
 from exactbayes.analysis.design.checks import SUREST
-from exactbayes.analysis.design.study import Study, Truths
+from exactbayes.analysis.design.study import Study
+from exactbayes.analysis.design.truths import Truths
 from exactbayes.errors import UsageError
 from exactbayes.numerics.elementwise import Array, quiet
 from exactbayes.numerics.on_use import special
 from exactbayes.numerics.roots import first_whole
 
-Scale = Callable[[float], float]
 AIMS = 5  # steps along a straight line, before the search by whole numbers
 
 
 @quiet
 def first_reaching(
-    excess: Scale, start: float, lower: float, upper: float, aim: Callable[[float, float], float]
+    excess: Callable[[float], float], start: float, lower: float, upper: float, aim: Callable[[float, float], float]
 ) -> float:
     """A whole number whose `excess` is 0 or more where the last one's is not, or `upper + 1` if there is none.
 

@@ -15,13 +15,11 @@ from typing import Any
 import numpy as np
 
 from exactbayes.analysis.design import checks, tables
-from exactbayes.analysis.design.arms import Arm
 from exactbayes.analysis.design.design import Design
 from exactbayes.analysis.design.results import Plan
 from exactbayes.analysis.design.searches import first_reaching, probit
 from exactbayes.distributions.arguments import direction
 from exactbayes.errors import UsageError
-from exactbayes.inference import Model
 
 LARGEST = 1e9  # size that the search goes up to; more, for counts of rare events
 MOST_TRIED = 200  # looks at one arm, in all the smaller designs that are tried
@@ -33,16 +31,14 @@ CALIBRATION = 5  # how many designs it costs to find one level
 class Sizing:
     """The designs that differ only in their looks, and the true values at which they are judged."""
 
-    model: Model[Any]
-    arm: Arm
-    rule: dict[str, Any]
+    make: Callable[..., Design]  # takes looks= and prob=
     value: float
     control: float | None
     prob: Any
     false_wins: float | None
 
     def design(self, looks: Any) -> Design:
-        design = Design(self.model, looks=looks, prob=self.prob, **self.rule)
+        design = self.make(looks=looks, prob=self.prob)
         if self.false_wins is not None:
             design = design.calibrated(self.false_wins, self.control)
             self.prob = design.prob  # the next calibration starts here
@@ -54,7 +50,7 @@ class Sizing:
 
     def least(self, target: float, looks: int) -> Plan:
         """Sizes are counted in steps of one row a look."""
-        smallest = Design(self.model, looks=np.arange(1, looks + 1), prob=self.prob, **self.rule)
+        smallest = self.make(looks=np.arange(1, looks + 1), prob=self.prob)
         design = cache(lambda step: self.design(step * np.arange(1, looks + 1)))
 
         def power(step: float) -> float:
@@ -62,15 +58,15 @@ class Sizing:
 
         step, doubtful = self._crossing(smallest, power, target)
         affordable = self._affordable(smallest)
-        tried = step - 1 - np.arange(doubtful if doubtful <= affordable else min(affordable // 8, 100))
-        if looks == 1 and self.false_wins is None and len(tried):
-            powers = smallest._study.resized_success(tried, smallest._truths(self.value, self.control)[0])
+        tries = doubtful if doubtful <= affordable else min(affordable // 8, 100)
+        tried = step - 1 - np.arange(tries)
+        if looks == 1 and self.false_wins is None and tries:
+            powers = smallest.study.resized_success(tried, smallest._truths(self.value, self.control)[0])
         else:
             powers = np.array([power(smaller) for smaller in tried])
         # A prior that all but meets the rule gives the tiniest studies any power, and as many false wins.
-        is_least = len(tried) == step - 1 or (
-            len(tried) == doubtful and (self.false_wins is not None or power(1) < target)
-        )
+        tiny_ones_fail = tries == doubtful and (self.false_wins is not None or power(1) < target)
+        is_least = tries == step - 1 or tiny_ones_fail
         tried_from = None if is_least else int(tried.min(initial=step - 1)) * looks
         return self.plan(design(tried[powers >= target].min(initial=step)), target, tried_from)
 
@@ -79,7 +75,7 @@ class Sizing:
         looks, (effect, spread) = len(like.looks), self._effect(like)
         level = float(np.mean(self.prob)) if self.false_wins is None else 1 - self.false_wins
         errors = max(probit(level) + probit(target), 0.5)  # that the effect must span
-        most = min(LARGEST / min(spread**2, 1.0) if self.arm.is_whole else math.inf, checks.LARGEST) // looks
+        most = min(LARGEST / min(spread**2, 1.0) if like.arm.is_whole else math.inf, checks.LARGEST) // looks
 
         def aim(step: float, excess: float) -> float:
             return step / max(1 + excess / errors, 0.3) ** 2
@@ -93,12 +89,12 @@ class Sizing:
                 " Plan for a larger effect, less power or a weaker prior"
             )
         tooth = 2 * math.sqrt(step / looks) / errors / spread  # the steps that are worth one count on a boundary
-        return step, min(math.ceil(2 * tooth) + 2, step - 1) if self.arm.is_whole else 0
+        return step, min(math.ceil(2 * tooth) + 2, step - 1) if like.arm.is_whole else 0
 
     def _affordable(self, like: Design) -> int:
         """How many smaller sizes can be tried in a second or so."""
         cost = like.arms * len(like.looks) * (1 if self.false_wins is None else CALIBRATION)
-        return MOST_TRIED_CHEAPLY if cost == 1 and isinstance(self.arm.prior, self.model.family) else MOST_TRIED // cost
+        return MOST_TRIED_CHEAPLY if cost == 1 and isinstance(like.arm.prior, like.model.family) else MOST_TRIED // cost
 
     def _effect(self, like: Design) -> tuple[float, float]:
         """How far the truth is on the winning side, and the standard error of that from one row an arm."""
@@ -109,4 +105,4 @@ class Sizing:
                 " false. Plan for an effect on the winning side"
             )
         values = [self.value] if self.control is None else [self.value, self.control]
-        return effect, math.hypot(*(self.arm.data(value, 1.0).std() for value in values)) or math.sqrt(effect)
+        return effect, math.hypot(*(like.arm.data(value, 1.0).std() for value in values)) or math.sqrt(effect)

@@ -10,11 +10,10 @@ import numpy as np
 from exactbayes.distributions import Distribution
 from exactbayes.distributions.batch import spelled
 from exactbayes.distributions.mixture import Atom
-from exactbayes.inference import Model
-from exactbayes.inference.summary import prior_text
+from exactbayes.inference.summary import model_text, prior_text, subject
 from exactbayes.numerics.elementwise import Real
 from exactbayes.output import Field, Table
-from exactbayes.output.fields import count, level_text, number
+from exactbayes.output.fields import Style, count, level_text, number
 
 if TYPE_CHECKING:
     from exactbayes.analysis.design.design import Design
@@ -25,7 +24,7 @@ def claim(design: Design) -> str:
     """What the study sets out to show."""
     side = ">" if design.best == "max" else "<"
     if design.threshold is not None:
-        return f"{design.model.parameters[0]} {side} {spelled(design.threshold)}"
+        return f"{subject(design.model)} {side} {spelled(design.threshold)}"
     if design.margin:
         return f"treatment - control {side} {spelled(design.margin)}"
     return f"treatment {side} control"
@@ -43,9 +42,10 @@ def of_looks(outcomes: Outcomes) -> Table:
     fields = [
         *_look_fields(design, outcomes.boundaries),
         Field("prob_success", outcomes.success, "probability", "P(success)"),
-        *[Field("prob_futility", outcomes.futility, "probability", "P(futility)")] * (design.futility is not None),
-        Field("prob_stop", outcomes.stop, "probability", "P(stop)"),
     ]
+    if design.futility is not None:
+        fields.append(Field("prob_futility", outcomes.futility, "probability", "P(futility)"))
+    fields.append(Field("prob_stop", outcomes.stop, "probability", "P(stop)"))
     words = (
         f"{_given(outcomes)}, the study succeeds {_often(outcomes.prob_success)} of the time, and its size is"
         f" {count(outcomes.expected_n)} on average. {_reading(design)}"
@@ -77,11 +77,13 @@ def of_plan(plan: Plan) -> Table:
         Field("false_wins", plan.false_wins, "probability", "false wins"),
         Field("expected_n", plan.effect.expected_n, "count", "expected n"),
     ]
-    size = count(plan.n_per_arm) + f" an arm ({count(plan.n_total)} in total)" * (design.arms == 2)
+    size = (
+        count(plan.n_total) if design.arms == 1 else f"{count(plan.n_per_arm)} an arm ({count(plan.n_total)} in total)"
+    )
+    over_looks = f", over its {looks} looks" if looks > 1 else ""
     words = (
         f"{_given(plan.effect)}, a study of {size} succeeds {_often(plan.power)} of the time."
-        f" {_given(plan.null)}, it wins falsely {_often(plan.false_wins)} of the time"
-        f"{f', over its {looks} looks' * (looks > 1)}."
+        f" {_given(plan.null)}, it wins falsely {_often(plan.false_wins)} of the time{over_looks}."
     )
     return _explained(design, fields, words, _plan_notes(plan))
 
@@ -93,10 +95,10 @@ def of_width(plan: WidthPlan) -> Table:
         Field("width", plan.width, "number", f"expected width of the {interval}"),
     ]
     words = (
-        f"If the true {plan.model.parameters[0]} is {_truth(plan.truth)}, the {interval} after {plan.n_per_arm:,}"
+        f"If the true {subject(plan.model)} is {_truth(plan.truth)}, the {interval} after {plan.n_per_arm:,}"
         f" {plan.model.worth_unit} is {number(plan.width)} wide on average."
     )
-    heading = [("Model", _model(plan.model)), ("Prior", prior_text(plan.model, None))]
+    heading = [("Model", model_text(plan.model)), ("Prior", prior_text(plan.model, None))]
     about = {"model": plan.model.name, "prior": repr(plan.model.prior), "level": plan.level}
     return Table(fields, None, heading, about, words)
 
@@ -104,13 +106,13 @@ def of_width(plan: WidthPlan) -> Table:
 def _plan_notes(plan: Plan) -> list[str]:
     notes, looks = [], len(plan.design.looks)
     if plan.target is not None:
-        sizes = "size" + f" with {looks} equal looks" * (looks > 1)
+        sizes = f"size with {looks} equal looks" if looks > 1 else "size"
         power = f"a power of {level_text(plan.target)}"
         if plan.tried_from is None:
             notes.append(f"This is the least {sizes} that has {power}.")
         else:
             notes.append(f"This {sizes} has {power}, and smaller ones, down to {plan.tried_from:,}, do not.")
-        if plan.design._study.rule.treatment.is_whole:
+        if plan.design.arm.is_whole:
             notes[-1] += " With counts, power rises in a sawtooth, so a slightly larger size can have less."
     if plan.false_wins > max(2 * (1 - np.min(plan.prob)), 0.05):
         cause = "Each look is another chance of a false win" if looks > 1 else "The prior leans towards success"
@@ -119,29 +121,28 @@ def _plan_notes(plan: Plan) -> list[str]:
 
 
 def _look_fields(design: Design, boundaries: Boundaries | None = None) -> list[Field]:
-    sizes = design.looks.reshape(-1, design.arms).T
     names = ["n"] if design.arms == 1 else ["n_control", "n_treatment"]
     fields = [Field("look", np.arange(1, len(design.looks) + 1), "count")]
-    fields += [Field(name, n, "count", name.replace("_", " ")) for name, n in zip(names, sizes, strict=True)]
+    fields += [Field(name, n, "count", name.replace("_", " ")) for name, n in zip(names, design.sizes, strict=True)]
     if boundaries is None:
         return fields
-    arm = design._study.rule.treatment
-    style: Any = "count" if arm.is_whole else "number"
-    up, down = (sign + "=" * arm.is_whole for sign in ("><" if design.best == "max" else "<>"))
+    style: Style = "count" if design.arm.is_whole else "number"
+    above, below = (">=", "<=") if design.arm.is_whole else (">", "<")
+    winning, losing = (above, below) if design.best == "max" else (below, above)
     if boundaries.control is not None:
-        fields.append(Field("control", boundaries.control, style, f"if control {arm.noun}"))
-    fields.append(Field("success", boundaries.success, style, f"success at {up}"))
-    return fields + [Field("futility", boundaries.futility, style, f"futility at {down}")] * (
-        design.futility is not None
-    )
+        fields.append(Field("control", boundaries.control, style, f"if control {design.arm.noun}"))
+    fields.append(Field("success", boundaries.success, style, f"success at {winning}"))
+    if design.futility is not None:
+        fields.append(Field("futility", boundaries.futility, style, f"futility at {losing}"))
+    return fields
 
 
 def _reading(design: Design) -> str:
     """How to read the boundaries."""
-    whose = "the treatment's " * (design.arms == 2)
-    if design._study.rule.treatment.is_whole:
-        return f"A boundary is {whose or 'the '}first count that stops the study."
-    return f"The study stops once {whose or 'the '}mean so far is past a boundary."
+    whose = "the treatment's" if design.arms == 2 else "the"
+    if design.arm.is_whole:
+        return f"A boundary is {whose} first count that stops the study."
+    return f"The study stops once {whose} mean so far is past a boundary."
 
 
 def _explained(design: Design, fields: Sequence[Field], words: str, notes: Sequence[str] = (), **about: Any) -> Table:
@@ -149,23 +150,17 @@ def _explained(design: Design, fields: Sequence[Field], words: str, notes: Seque
     rule = f"success if P({claim(design)}) > {spelled(design.prob)}"
     if design.futility is not None:
         rule += f"; futility if it is < {spelled(design.futility)}"
-    heading = [("Model", _model(model)), ("Prior", prior_text(model, None))]
+    heading = [("Model", model_text(model)), ("Prior", prior_text(model, None))]
     if control is not None and control != model:
-        heading.append(("Control", f"{_model(control)}, with the prior {prior_text(control, None)}"))
-    method = "summation" if design._study.rule.treatment.is_whole else "quadrature"
+        heading.append(("Control", f"{model_text(control)}, with the prior {prior_text(control, None)}"))
+    method = "summation" if design.arm.is_whole else "quadrature"
     facts = {"model": model.name, "prior": repr(model.prior), "method": method, "rule": rule} | about
     return Table(fields, None, [*heading, ("Rule", rule)], facts, words, notes)
 
 
-def _model(model: Model[Any]) -> str:
-    return model.name + "".join(
-        f", {name} {spelled(value)}" for name, value in model.settings.items() if value is not None
-    )
-
-
 def _given(outcomes: Outcomes) -> str:
     control, treatment = map(_truth, outcomes.truths)
-    name = "true " + outcomes.design.model.parameters[0]
+    name = f"true {subject(outcomes.design.model)}"
     if outcomes.design.control is None:
         return f"If the {name} is {treatment}"
     if control == treatment and isinstance(outcomes.truths.control, Atom):

@@ -9,13 +9,15 @@ import numpy as np
 
 from exactbayes.analysis.design import checks
 from exactbayes.analysis.design.arms import Arm, arm_of
+from exactbayes.analysis.design.axes import CELLS
 from exactbayes.analysis.design.results import WidthPlan
 from exactbayes.analysis.design.searches import first_reaching
-from exactbayes.analysis.design.study import CELLS, true_range
+from exactbayes.analysis.design.truths import true_range
 from exactbayes.distributions import Distribution
 from exactbayes.distributions.arguments import fraction, positive
 from exactbayes.errors import UsageError
 from exactbayes.inference import Model
+from exactbayes.inference.model import single
 from exactbayes.numerics.elementwise import quiet
 from exactbayes.numerics.on_use import special
 
@@ -24,8 +26,7 @@ MOST_INTERVALS = 2e6  # averaged at one size
 
 def plan_width(model: Model[Any], width: float, level: float, baseline: Any) -> WidthPlan:
     arm = arm_of(model)
-    width = checks.single("width", positive("width", width))
-    level = checks.single("level", fraction("level", level))
+    width, level = single(positive, "width", width), single(fraction, "level", level)
     truth = _truth(arm, baseline)
 
     def excess(size: float) -> float:
