@@ -40,28 +40,22 @@ class PriorCheck(Result):
     ) -> Table:
         """The prior's own mean and interval, with what it predicts in a sentence."""
         model = self.model
-        worths = {method: single_worth(model, method) for method in ("elir", "moment")}
-        heading = [
-            ("Model", f"{model_text(model)}: the {subject(model)}"),
-            ("Prior", prior_text(model, worths["elir"])),
-        ]
-        if (matched := worths["moment"]) is not None and matched != worths["elir"]:
-            heading.append(("Worth", f"{worth_text(model, matched)} by its moments"))
+        worth, by_moments = single_worth(model, "elir"), single_worth(model, "moment")
+        heading = [("Model", f"{model_text(model)}: the {subject(model)}"), ("Prior", prior_text(model, worth))]
+        if by_moments is not None and by_moments != worth:
+            heading.append(("Worth", f"{worth_text(model, by_moments)} by its moments"))
         about = {"model": model.name, "prior": repr(model.prior), "level": level}
-        about |= {"prior_worth": worths["elir"], "prior_worth_by_moments": worths["moment"]}
+        about |= {"prior_worth": worth, "prior_worth_by_moments": by_moments}
         groups = crossed(None, model.parameters[0], model.components) if model.components else None
-        table = Table(
-            distribution_fields(model.estimate(model.prior), level, above, below, hdi), groups, heading, about
-        )
+        fields = distribution_fields(model.estimate(model.prior), level, above, below, hdi)
+        table = Table(fields, groups, heading, about)
         if not every(model.prior.proper):
             return replace(table, conclusion="The prior is improper, so it predicts nothing until there is data.")
         if (data := self.predictive()) is None:
             return table
-        lower, upper = data.interval(level)
-        predicted = {**self.conditions, "mean": data.mean(), "lower": lower, "upper": upper}
-        return replace(
-            table, about=about | {"predicts": predicted}, conclusion=self._prediction(data, (lower, upper), level)
-        )
+        lower, upper = ends = data.interval(level)
+        about["predicts"] = {**self.conditions, "mean": data.mean(), "lower": lower, "upper": upper}
+        return replace(table, about=about, conclusion=self._prediction(data, ends, level))
 
     def predictive(self) -> Distribution | None:
         """The distribution of new data, if that is one number and all that it depends on is known."""

@@ -77,7 +77,8 @@ def rounded(value: float, ends: tuple[float, float], is_whole: bool = False) -> 
     if not (1e-9 < width < 1e15 and abs(value) < 1e15):
         return count(value) if is_whole else format(value, estimate_format(*ends))
     decimals = 0 if is_whole else max(2 - math.floor(math.log10(width)), 0)
-    return f"{value:z,.{decimals}f}" if is_whole or not 0 < value < width / 100 or ends[0] < 0 else f"{value:.2g}"
+    would_read_as_zero = not is_whole and ends[0] >= 0 and 0 < value < width / 100
+    return f"{value:.2g}" if would_read_as_zero else f"{value:z,.{decimals}f}"
 
 
 def stated(value: float, ends: tuple[float, float], is_percent: bool = False, is_signed: bool = False) -> str:
@@ -86,7 +87,8 @@ def stated(value: float, ends: tuple[float, float], is_percent: bool = False, is
     if not math.isfinite(value):
         return BLANK
     digits = rounded(factor * value, (factor * ends[0], factor * ends[1]))
-    return "+" * bool(is_signed and value > 0) + digits + "%" * is_percent
+    sign = "+" if is_signed and value > 0 else ""
+    return f"{sign}{digits}%" if is_percent else f"{sign}{digits}"
 
 
 def chance(value: float) -> str:

@@ -159,7 +159,7 @@ def _expression(values: Array, table: dict[str, Array]) -> str:
         return name
 
     if values.ndim == 1:
-        return added(values) + "::VARCHAR" * (values.dtype == object)
+        return f"{added(values)}::VARCHAR" if values.dtype == object else added(values)
     rows = values.reshape(len(values), math.prod(values.shape[1:]))
     if rows.shape[1] > NARROW:
         return f"{added(np.fromiter(rows, object, len(rows)))}::DOUBLE[]"

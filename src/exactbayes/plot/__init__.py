@@ -1,9 +1,11 @@
 """Pictures of distributions and results. Each takes `ax=` and returns the Matplotlib axes; `save` writes a file."""
 
 from exactbayes.plot.beliefs import batches, convergence, distributions, posterior, predictive
+from exactbayes.plot.changes import changepoints
+from exactbayes.plot.comparisons import arms, lift
 from exactbayes.plot.designs import boundaries, power, widths
 from exactbayes.plot.figures import save
-from exactbayes.plot.results import arms, changepoints, forest, lift
+from exactbayes.plot.rows import forest
 
 __all__ = [
     "arms",

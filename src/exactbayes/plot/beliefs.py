@@ -22,7 +22,7 @@ from exactbayes.numerics.points import UNIT
 from exactbayes.output import Table
 from exactbayes.output.fields import count, level_text
 from exactbayes.plot import curves, rows
-from exactbayes.plot.canvas import BLUE, COLOURS, GREY, ORANGE, canvas, legend, mark, padded, require, scale
+from exactbayes.plot.canvas import BLUE, COLOURS, GREY, ORANGE, canvas, dot, legend, padded, require, scale
 from exactbayes.plot.curves import MOST_CURVES, Curve, cover, span, widened
 from exactbayes.plot.quantities import Quantity, entries, observation, parameter, reach
 from exactbayes.statistics import Groups
@@ -39,7 +39,7 @@ def distributions(dists: Any, *, label: str = "", ax: Axes | None = None) -> Axe
     if not 0 < len(members) <= 4 * MOST_CURVES:
         raise UsageError(f"give from 1 to {4 * MOST_CURVES} distributions; a forest plot holds more")
     within = reach(*(dist for _, dist in members))
-    return side_by_side(canvas(ax), members, Quantity(label, within == UNIT, within))
+    return side_by_side(ax, members, Quantity(label, within == UNIT, within))
 
 
 def posterior(
@@ -63,7 +63,7 @@ def posterior(
         return rows.of_table(post.summary(level, hdi=hdi), parameter(post), ax, thresholds)
     if post.estimate.batch_shape:
         named = [(name, dist) for name, dist in _members(None, post) if dist.proper]
-        return side_by_side(canvas(ax), named, parameter(post), level, thresholds)
+        return side_by_side(ax, named, parameter(post), level, thresholds)
     return _update(canvas(ax), post, post.hdi(level) if hdi else post.interval(level), level, thresholds)
 
 
@@ -72,11 +72,11 @@ def batches(posts: Sequence[Posterior], *, ax: Axes | None = None) -> Axes:
     posts = _series(posts)
     shades = colormaps["Blues"](np.linspace(1.0, 0.4, len(posts))[::-1])
     shown = [Curve(f"after {count(x.n)}", x.estimate, shade) for x, shade in zip(posts, shades, strict=True)]
-    window = widened(cover([span(curve.dist) for curve in shown[len(shown) // 2 :]]), span(shown[0].dist), 4)
+    window = widened(cover(post.estimate for post in posts[len(posts) // 2 :]), span(shown[0].dist), 4)
     ax, prior = canvas(ax), _prior_curves(posts[0])
     found = curves.draw(ax, [*prior, *shown], parameter(posts[-1]), window)
     listed = np.unique(np.linspace(0, len(found) - 1, min(len(found), 8)).round().astype(int))
-    return curves.finish(ax, [found[place] for place in listed])
+    return legend(ax, [found[place] for place in listed])
 
 
 def convergence(posts: Sequence[Posterior], priors: Any, level: float = 0.95, *, ax: Axes | None = None) -> Axes:
@@ -100,8 +100,7 @@ def convergence(posts: Sequence[Posterior], priors: Any, level: float = 0.95, *,
     ax.xaxis.set_major_formatter(lambda n, _: count(n))
     ax.set(xlabel="observations", ylim=padded(ends), xmargin=0)
     scale(ax.yaxis, *parameter(posts[-1])[:2])
-    legend(ax, found)
-    return ax
+    return legend(ax, found)
 
 
 def predictive(
@@ -125,7 +124,7 @@ def predictive(
     window = span(dist) if values is None else widened(span(dist), (values.min(), values.max()), 6)
     curve = Curve(f"predicted, with its {level_text(level)} interval", dist, BLUE, shaded=dist.interval(level))
     found = curves.draw(ax, [curve], quantity._replace(within=dist.support), window)
-    return curves.finish(ax, found if values is None else [*found, curves.observed(ax, values, dist.is_whole)])
+    return legend(ax, found if values is None else [*found, curves.observed(ax, values, dist.is_whole)])
 
 
 def is_crowded(post: Posterior) -> bool:
@@ -134,18 +133,19 @@ def is_crowded(post: Posterior) -> bool:
 
 
 def side_by_side(
-    ax: Axes,
+    ax: Axes | None,
     named: Sequence[tuple[str, Distribution]],
     quantity: Quantity,
     level: float | None = None,
     marks: Sequence[float] = (),
 ) -> Axes:
+    ax = canvas(ax)
     styles = cycle((colour, dashes) for dashes in ("-", DASHED, DOTTED) for colour in COLOURS)
     shown = [
         Curve(name, dist, *style, shaded=None if level is None else dist.interval(level))
         for (name, dist), style in zip(named, styles, strict=False)
     ]
-    return _finished(ax, shown, quantity, cover([span(dist) for _, dist in named]), marks)
+    return legend(ax, curves.draw(ax, shown, quantity, cover(dist for _, dist in named), marks))
 
 
 def _update(ax: Axes, post: Posterior, ends: Any, level: float, marks: Sequence[float]) -> Axes:
@@ -157,28 +157,14 @@ def _update(ax: Axes, post: Posterior, ends: Any, level: float, marks: Sequence[
     for curve in prior:
         window = widened(window, span(curve.dist), 2.5)
     own = Curve(f"posterior, with its {level_text(level)} interval", post.estimate, BLUE, shaded=ends)
-    remarks = [] if np.all(post.prior.proper) else ["(the prior is improper)"]
-    return _finished(ax, [*prior, *data, own], parameter(post), window, marks, remarks)
+    found = curves.draw(ax, [*prior, *data, own], parameter(post), window, marks)
+    return legend(ax, found if prior else [*found, (dot("none"), "(the prior is improper)")])
 
 
 def _cuts_short(window: tuple[float, float], dist: Distribution) -> bool:
     """Whether the curve is still high, or rising, where the window ends."""
     heights = (dist.logpmf if dist.is_whole else dist.logpdf)(np.linspace(window[0], window[1], 20))
     return bool(max(heights[0], heights[-1]) >= heights.max() - 1)
-
-
-def _finished(
-    ax: Axes,
-    shown: Sequence[Curve],
-    quantity: Quantity,
-    window: tuple[float, float],
-    marks: Sequence[float],
-    remarks: Sequence[str] = (),
-) -> Axes:
-    for x in marks:
-        window = widened(window, (x, x), 4)
-        mark(ax.axvline, x)
-    return curves.finish(ax, curves.draw(ax, shown, quantity, window), remarks)
 
 
 def _prior_curves(post: Posterior) -> list[Curve]:

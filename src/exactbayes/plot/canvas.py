@@ -50,8 +50,8 @@ def text(label: Any, most: int = LONGEST_LABEL) -> str:
     return (plain if len(plain) <= most else plain[: most - 1] + "\N{HORIZONTAL ELLIPSIS}").replace("$", r"\$")
 
 
-def legend(ax: Axes, entries: Sequence[tuple[Any, str]]) -> None:
-    """Under the axes, where it hides nothing."""
+def legend(ax: Axes, entries: Sequence[tuple[Any, str]]) -> Axes:
+    """The last step of a picture. It goes under the axes, where it hides nothing."""
     labels, room = [text(label, 76) for _, label in entries], _room(ax)
     lengths = [len(label) + 8 for label in labels]
     columns = len(labels) if sum(lengths) <= room else max(1, room // max(lengths))
@@ -67,6 +67,7 @@ def legend(ax: Axes, entries: Sequence[tuple[Any, str]]) -> None:
         fontsize=SMALL,
         labelcolor=INK,
     )
+    return ax
 
 
 def dot(colour: str) -> Line2D:
@@ -79,6 +80,13 @@ def mark(line: Any, at: float) -> Any:
     return line(at, color=INK, linewidth=0.9, linestyle=(0, (4, 3)))
 
 
+def annotate(ax: Axes, words: str, point: tuple[float, float], offset: tuple[float, float]) -> None:
+    """Words that stand clear of a point, on the side that `offset` leads to."""
+    across = {-1: "right", 0: "center", 1: "left"}[np.sign(offset[0])]
+    upright = {-1: "top", 0: "center", 1: "bottom"}[np.sign(offset[1])]
+    ax.annotate(words, point, offset, textcoords="offset points", ha=across, va=upright, fontsize=SMALL, color=INK)
+
+
 def scale(axis: Axis, label: str, percent: bool = False, signed: bool = False, whole: bool = False) -> None:
     """Name an axis, whose limits are set, and give it ticks that are written in full and do not collide."""
     low, high = sorted(axis.get_view_interval())
@@ -88,9 +96,8 @@ def scale(axis: Axis, label: str, percent: bool = False, signed: bool = False, w
     bins = 7 if is_upright else min(8, max(2, room // (longest + 2)))
     axis.set_major_locator(MaxNLocator(bins, steps=[1, 2, 5, 10], integer=whole))
     axis.set_major_formatter(ticks)
-    axis.set_label_text(
-        textwrap.fill(text(label, 90), 36 if is_upright else max(room, 20)), color=INK, fontsize=SMALL + 1
-    )
+    name = textwrap.fill(text(label, 90), 36 if is_upright else max(room, 20))
+    axis.set_label_text(name, color=INK, fontsize=SMALL + 1)
 
 
 def _room(ax: Axes) -> int:
@@ -103,12 +110,12 @@ class PlainTicks(Formatter):
 
     def __init__(self, percent: bool, signed: bool) -> None:
         self.factor, self.suffix = (100, "%") if percent else (1, "")
-        self.signed, self.step, self.comma = signed, 1.0, ""
+        self.sign, self.step, self.comma = "+" if signed else "", 1.0, ""
 
     def set_locs(self, locs: Sequence[float]) -> None:
         if len(locs) > 1 and locs[1] != locs[0]:
             self.step = abs(locs[1] - locs[0]) * self.factor
-            self.comma = "," * bool(np.abs(locs).max() >= 1e4)  # a year takes none
+            self.comma = "," if np.abs(locs).max() >= 1e4 else ""  # a year takes none
 
     def __call__(self, x: float, pos: int | None = None) -> str:
         value = x * self.factor
@@ -116,7 +123,7 @@ class PlainTicks(Formatter):
             return "0" + self.suffix
         last, first = math.floor(math.log10(self.step * 1.001)), math.floor(math.log10(abs(value)))
         spec = f"{self.comma}.{max(-last, 0)}f" if -7 < first < 13 else f".{max(first - last, 0)}e"
-        return format(value, "+" * self.signed + spec).replace("-", "\N{MINUS SIGN}") + self.suffix
+        return format(value, self.sign + spec).replace("-", "\N{MINUS SIGN}") + self.suffix
 
 
 def padded(values: Any, share: float = 0.04) -> tuple[float, float]:

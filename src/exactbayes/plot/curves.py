@@ -3,17 +3,16 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
 from matplotlib.axes import Axes
-from matplotlib.lines import Line2D
 
 from exactbayes.distributions import Distribution, Mixture
 from exactbayes.numerics.elementwise import Array, quiet
 from exactbayes.numerics.points import Range
-from exactbayes.plot.canvas import INK, ORANGE, SMALL, legend, padded, scale
+from exactbayes.plot.canvas import INK, ORANGE, annotate, mark, padded, scale
 from exactbayes.plot.quantities import Quantity
 
 POINTS = 240  # across the window, and again across a narrow curve's own part of it
@@ -21,20 +20,21 @@ MOST_BARS = 120
 MOST_UNEQUAL = 15
 MOST_CURVES = 6  # more than there are colours go in a forest plot
 
+Window = tuple[float, float]
+
 
 class Curve(NamedTuple):
     label: str
     dist: Distribution
     colour: Any
     dashes: Any = "-"
-    shaded: tuple[float, float] | None = None  # the stretch to fill under it
+    shaded: Window | None = None  # the stretch to fill under it
 
 
-def span(dist: Distribution) -> tuple[float, float]:
+def span(dist: Distribution) -> Window:
     """Where nearly all the mass is, short of the far reaches of a heavy tail."""
     if isinstance(dist, Mixture) and not dist.is_whole and len(dist.components) <= 20:
-        parts = [part for part, share in zip(dist.components, dist.shares, strict=True) if share >= 0.01]
-        return cover([span(part) for part in parts])
+        return cover(part for part, share in zip(dist.components, dist.shares, strict=True) if share >= 0.01)
     (low, high), (near_low, near_high) = dist.interval(0.999), dist.interval(0.8)
     reach = 1.5 * max(near_high - near_low, 4.0 * dist.is_whole)
     return max(low, near_low - reach), min(high, near_high + reach)
@@ -48,23 +48,27 @@ def fit_together(count: int, intervals: Callable[[float], Any]) -> bool:
     return not np.nanmax(upper - lower) > MOST_UNEQUAL * np.nanmin(upper - lower)
 
 
-def cover(spans: Sequence[tuple[float, float]]) -> tuple[float, float]:
-    return min(low for low, _ in spans), max(high for _, high in spans)
+def cover(dists: Iterable[Distribution]) -> Window:
+    lows, highs = zip(*map(span, dists), strict=True)
+    return min(lows), max(highs)
 
 
-def widened(window: tuple[float, float], extra: tuple[float, float], most: float) -> tuple[float, float]:
+def widened(window: Window, extra: Window, most: float) -> Window:
     """The window with something else in it, unless that would make it more than `most` times as wide."""
-    low, high = cover([window, extra])
+    low, high = min(window[0], extra[0]), max(window[1], extra[1])
     return (low, high) if high - low <= most * (window[1] - window[0]) else window
 
 
 @quiet
 def draw(
-    ax: Axes, curves: Sequence[Curve], quantity: Quantity, window: tuple[float, float] | None = None
+    ax: Axes, curves: Sequence[Curve], quantity: Quantity, window: Window, marks: Sequence[float] = ()
 ) -> list[tuple[Any, str]]:
     """Draw the curves on one scale of height, name the axes, and return the entries of a legend."""
+    for at in marks:
+        window = widened(window, (at, at), 4)
+        mark(ax.axvline, at)
     is_whole = all(curve.dist.is_whole for curve in curves)
-    low, high = _framed(window or cover([span(curve.dist) for curve in curves]), quantity.within, is_whole)
+    low, high = _framed(window, quantity.within, is_whole)
     traces = [_trace(curve.dist, low, high) for curve in curves]
     top = max(_height(curve.dist, y, low, high) for curve, (_, y) in zip(curves, traces, strict=True)) or 1.0
     entries = []
@@ -99,16 +103,10 @@ def observed(ax: Axes, values: Array, is_whole: bool) -> tuple[Any, str]:
         handle = ax.stairs(heights, edges, fill=True, color=ORANGE, alpha=0.45, zorder=0.8)
     ax.set_ylim(top=max(ax.get_ylim()[1], 1.08 * heights.max()))
     beyond = np.count_nonzero((values < low) | (values > high))
-    return handle, f"observed ({len(values):,}" + f", {beyond:,} off the axis" * bool(beyond) + ")"
+    return handle, f"observed ({len(values):,}, {beyond:,} off the axis)" if beyond else f"observed ({len(values):,})"
 
 
-def finish(ax: Axes, entries: Sequence[tuple[Any, str]], remarks: Sequence[str] = ()) -> Axes:
-    """Add the legend, where a remark stands as an entry with no mark."""
-    legend(ax, [*entries, *((Line2D([], [], linestyle="none"), remark) for remark in remarks)])
-    return ax
-
-
-def _framed(window: tuple[float, float], within: Range, is_whole: bool) -> tuple[float, float]:
+def _framed(window: Window, within: Range, is_whole: bool) -> Window:
     """With a margin, and out to an end of the range if that is near."""
     if is_whole:
         return window[0] - 0.7, window[1] + 0.7
@@ -164,7 +162,6 @@ def _stems(ax: Axes, curve: Curve, top: float, shift: float) -> None:
     chances = curve.dist.pmf(atoms)
     ax.vlines(atoms + shift, 0, chances * top, color=curve.colour, linestyle=curve.dashes, linewidth=1.8)
     ax.plot(atoms + shift, chances * top, "o", color=curve.colour, markersize=5)
-    for atom, chance in zip(atoms, chances, strict=True) if len(atoms) <= 8 else ():
-        side = {"ha": "right", "xytext": (-6, 0)} if shift else {"ha": "left", "xytext": (6, 0)}
-        where = atom + shift, chance * top
-        ax.annotate(f"{chance:.0%}", where, textcoords="offset points", va="center", fontsize=SMALL, **side)  # type: ignore[arg-type]
+    if len(atoms) <= 8:
+        for atom, chance in zip(atoms, chances, strict=True):
+            annotate(ax, f"{chance:.0%}", (atom + shift, chance * top), (-6 if shift else 6, 0))

@@ -6,7 +6,6 @@ from typing import Any
 
 import numpy as np
 from matplotlib.axes import Axes
-from scipy.interpolate import PchipInterpolator
 
 from exactbayes.analysis.design import Design, Outcomes, Plan, WidthPlan
 from exactbayes.analysis.design.arms import arm_of
@@ -15,7 +14,19 @@ from exactbayes.distributions.arguments import direction
 from exactbayes.numerics.elementwise import Array
 from exactbayes.numerics.on_use import special
 from exactbayes.output.fields import chance, count, level_text
-from exactbayes.plot.canvas import BLUE, FAINT, INK, ORANGE, SMALL, canvas, legend, mark, padded, require, scale
+from exactbayes.plot.canvas import (
+    BLUE,
+    FAINT,
+    INK,
+    ORANGE,
+    annotate,
+    canvas,
+    legend,
+    mark,
+    padded,
+    require,
+    scale,
+)
 from exactbayes.plot.quantities import parameter
 
 
@@ -32,7 +43,7 @@ def boundaries(study: Design | Outcomes | Plan, control: float | None = None, *,
     origin = 0.0 if ends.control is None else ends.control / per_row[0]
     success, futility = (end / per_row[-1] - origin for end in ends[:2])
     null = design.margin if design.threshold is None else design.threshold
-    ax, quantity = canvas(ax), parameter(design.model)
+    ax, quantity, unit = canvas(ax), parameter(design.model), design.model.worth_unit
     limits = padded(np.r_[success, futility, null], 0.15)
     winning, losing = limits[::-1] if design.best == "max" else limits
     entries = [(_boundary(ax, sizes[-1], success, winning, BLUE), "stop: success")]
@@ -40,11 +51,10 @@ def boundaries(study: Design | Outcomes | Plan, control: float | None = None, *,
         entries.append((_boundary(ax, sizes[-1], futility, losing, ORANGE), "stop: futility"))
     entries.append((mark(ax.axhline, null), "no effect"))
     ax.set(xlim=(0, 1.05 * sizes[-1, -1]), ylim=limits)
-    scale(ax.xaxis, design.model.worth_unit + " in the treatment arm" * (design.arms == 2))
+    scale(ax.xaxis, unit if design.arms == 1 else f"{unit} in the treatment arm")
     name = f"observed {quantity.name}" if design.arms == 1 else "observed treatment less control"
     scale(ax.yaxis, name, quantity.percent, signed=design.arms == 2)
-    legend(ax, entries)
-    return ax
+    return legend(ax, entries)
 
 
 def power(
@@ -52,21 +62,21 @@ def power(
 ) -> Axes:
     """How often the study succeeds, against the true value. Two arms of a design need the `control`'s too."""
     design, control = _design(study, control)
-    null = design.null(control)
-    if values is not None:
-        chances = design.prob_success(values := np.sort(np.ravel(values)), control)
+    planned = [study.effect.truths.treatment.mean()] if isinstance(study, Plan) else []
+    if values is None:
+        values, chances = _power_curve(design, control, planned)
     else:
-        values, chances = _smoothed(*_power_curve(study if isinstance(study, Plan) else design, null, control))
+        values = np.sort(np.ravel(values))
+        chances = design.prob_success(values, control)
     ax, quantity = canvas(ax), parameter(design.model)
     ax.plot(values, chances, color=BLUE, linewidth=1.8)
-    points = [("no effect", null, design.prob_success(null, control))]
-    if isinstance(study, Plan):
-        points.append(("planned effect", study.effect.truths.treatment.mean(), study.power))
-    for name, x, y in points:
-        _point(ax, x, y, f"{name}: {chance(y)}", int(direction(design.best)) * (y > 0.5), y > 0.5)
+    for name, x in zip(("no effect", "planned effect"), (design.null(control), *planned), strict=False):
+        y = design.prob_success(x, control)
+        _point(ax, x, y, f"{name}: {chance(y)}", (8 * direction(design.best), -4) if y > 0.5 else (0, 16))
     ax.set(xlim=padded(values, 0.01), ylim=(0, 1.03))
     ax.grid(axis="y", color=FAINT, linewidth=0.6)
-    scale(ax.xaxis, f"true {quantity.name}" + " of the treatment" * (design.arms == 2), quantity.percent)
+    whose = " of the treatment" if design.arms == 2 else ""
+    scale(ax.xaxis, f"true {quantity.name}{whose}", quantity.percent)
     scale(ax.yaxis, "chance of success", percent=True)
     return ax
 
@@ -78,7 +88,7 @@ def widths(plan: WidthPlan, *, ax: Axes | None = None) -> Axes:
     expected = [expected_width(arm_of(plan.model), plan.truth, size, plan.level) for size in sizes]
     ax = canvas(ax)
     ax.plot(sizes, expected, color=BLUE, linewidth=1.8)
-    _point(ax, plan.n_per_arm, plan.width, f"planned: {count(plan.n_per_arm)}", 1, False)
+    _point(ax, plan.n_per_arm, plan.width, f"planned: {count(plan.n_per_arm)}", (8, 4))
     ax.set(xlim=(0, sizes[-1]), ylim=(0, 1.05 * max(expected)))
     scale(ax.xaxis, plan.model.worth_unit)
     scale(ax.yaxis, f"expected width of the {level_text(plan.level)} interval", parameter(plan.model).percent)
@@ -95,26 +105,17 @@ def _design(study: Design | Outcomes | Plan, control: float | None) -> tuple[Des
     return study.design, outcomes.control if control is None else control
 
 
-def _power_curve(study: Design | Plan, null: float, control: float | None) -> tuple[Array, Array]:
-    """From a little short of no effect to where success is all but sure."""
-    design = study.design if isinstance(study, Plan) else study
-    points = 11 if design.arms == 2 and len(design.looks) > 1 else 41  # there, each point is costly
-    if isinstance(study, Plan):
-        return study.power_curve(points)
-    arm, sizes = design.arm, design.looks[-1]
-    errors = arm.data(null, sizes).std() / (sizes if arm.is_whole else 1.0)
-    error = np.hypot.reduce(np.ravel(errors)) or 1 / np.min(sizes)  # at an end of the range, one count
-    ends = null + direction(design.best) * error * np.array([-1.5, 5.5])
-    values = np.linspace(np.clip(ends[0], *design.model.range), np.clip(ends[1], *design.model.range), points)
-    return values, design.prob_success(values, control)
-
-
-def _smoothed(values: Array, chances: Array) -> tuple[Array, Array]:
-    """As a Normal score, a power curve is nearly straight, so a few points fix the rest."""
-    order = np.argsort(values)
-    score = PchipInterpolator(values[order], special.ndtri(np.clip(chances[order], 1e-6, 1 - 1e-6)))
-    fine = np.linspace(values.min(), values.max(), 200)
-    return fine, special.ndtr(score(fine))
+def _power_curve(design: Design, control: float | None, planned: list[float]) -> tuple[Array, Array]:
+    """From a little short of no effect to where success is all but sure, and out to any planned value."""
+    null, sizes = design.null(control), design.sizes[:, -1]
+    errors = design.arm.data(null, sizes).std() / (sizes if design.arm.is_whole else 1.0)
+    error = np.hypot.reduce(errors) or 1 / sizes.min()  # at an end of the range, one count
+    ends = np.clip([*(null + direction(design.best) * error * np.array([-1.5, 5.5])), *planned], *design.model.range)
+    is_costly = design.arms == 2 and len(design.looks) > 1
+    known, fine = (np.linspace(ends.min(), ends.max(), points) for points in (11 if is_costly else 41, 200))
+    # As a Normal score, a power curve is nearly straight, so a few points fix the rest.
+    scores = special.ndtri(np.clip(design.prob_success(known, control), 1e-6, 1 - 1e-6))
+    return fine, special.ndtr(np.interp(fine, known, scores))
 
 
 def _boundary(ax: Axes, sizes: Array, values: Array, edge: float, colour: str) -> Any:
@@ -123,9 +124,6 @@ def _boundary(ax: Axes, sizes: Array, values: Array, edge: float, colour: str) -
     return ax.plot(sizes, values, "o-", color=colour, linewidth=1, markersize=5 if len(sizes) <= 40 else 0)[0]
 
 
-def _point(ax: Axes, x: float, y: float, words: str, side: int, below: bool) -> None:
-    """A marked point, with its words to the right (1), to the left (-1) or in line (0)."""
+def _point(ax: Axes, x: float, y: float, words: str, offset: tuple[float, float]) -> None:
     ax.plot(x, y, "o", color=ORANGE, markeredgecolor=INK, markeredgewidth=0.6, zorder=3, clip_on=False)
-    align = {"ha": ("center", "left", "right")[side], "va": "top" if below else "bottom"}
-    offset = 8 * side, -4 if below else 4 if side else 16
-    ax.annotate(words, (x, y), offset, textcoords="offset points", fontsize=SMALL, color=INK, **align)  # type: ignore[arg-type]
+    annotate(ax, words, (x, y), offset)

@@ -23,8 +23,8 @@ from exactbayes.inference import Posterior
 from exactbayes.output import Result, Table
 from exactbayes.output.fields import level_text
 from exactbayes.output.result import PICTURES, new_file
-from exactbayes.plot import beliefs, designs, results, rows
-from exactbayes.plot.canvas import HEIGHT, WIDTH, canvas
+from exactbayes.plot import beliefs, changes, comparisons, designs, rows
+from exactbayes.plot.canvas import HEIGHT, WIDTH
 from exactbayes.plot.quantities import entries, parameter
 
 CURVES = "The higher a curve, the more likely that value. The shading holds {} of the probability."
@@ -95,16 +95,17 @@ def _of_a_posterior(post: Posterior, table: Table) -> list[Panel]:
 
 @panels.register
 def _of_a_comparison(result: Comparison, table: Table) -> list[Panel]:
-    level, is_crowded = table.about["level"], results.is_crowded(result)
-    against = partial(results.lift_rows, result, table) if is_crowded else partial(results.lift, result, level)
-    arms, lift = (_panel(draw, table, is_crowded, SHORT) for draw in (partial(results.arms, result, level), against))
+    level, is_crowded = table.about["level"], comparisons.is_crowded(result)
+    against = partial(comparisons.lift_rows, result, table) if is_crowded else partial(comparisons.lift, result, level)
+    arms = _panel(partial(comparisons.arms, result, level), table, is_crowded, SHORT)
+    lift = _panel(against, table, is_crowded, SHORT)
     lift = lift._replace(caption="The change against the baseline. The dashed line is no change. " + lift.caption)
     return [lift] if result.arms.shape and len(table) > rows.MOST_NAMED else [arms, lift]
 
 
 @panels.register
 def _of_a_ranking(result: Ranking, table: Table) -> list[Panel]:
-    panel = _panel(partial(results.ranked, result, table), table, True)
+    panel = _panel(partial(rows.ranked, result, table), table, True)
     words = " Raw estimates from small samples are drawn towards the dashed line, the typical group."
     return [panel._replace(caption=panel.caption + words)]
 
@@ -112,7 +113,7 @@ def _of_a_ranking(result: Ranking, table: Table) -> list[Panel]:
 @panels.register
 def _of_changepoints(found: Changepoints, table: Table) -> list[Panel]:
     words = "Each step is a segment. The strip below shows how probable it is that a new one starts at each point."
-    return [Panel(partial(results.changepoints, found, table.about.get("level", 0.95)), words, 4.4)]
+    return [Panel(partial(changes.changepoints, found, table.about.get("level", 0.95)), words, 4.4)]
 
 
 @panels.register
@@ -143,7 +144,7 @@ def _of_a_prior(check: PriorCheck, table: Table) -> list[Panel]:
     if model.components:
         return [_panel(partial(rows.of_table, table, parameter(model)), table, True)]
     named = [(f"prior, with its {level_text(level)} interval", entries(model.estimate(model.prior)))]
-    belief = _panel(lambda ax: beliefs.side_by_side(canvas(ax), named, parameter(model), level), table, False, SHORT)
+    belief = _panel(lambda ax: beliefs.side_by_side(ax, named, parameter(model), level), table, False, SHORT)
     if check.predictive() is None:
         return [belief]
     data = partial(beliefs.predictive, model, None, level, **check.conditions)

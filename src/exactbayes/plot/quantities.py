@@ -27,9 +27,11 @@ def parameter(source: Posterior | Model[Any], per: float = 1.0) -> Quantity:
     within = model.range
     if model.is_joint and isinstance(source, Posterior) and np.all(source.dist.proper):
         within = reach(entries(source.estimate))
-    exposure = reading.get("exposure") if isinstance(reading.get("exposure"), str) else ""
-    units = " ".join(filter(None, [f"{per:,.12g}" * (per != 1), exposure]))
-    return Quantity(subject(model, reading) + f" per {units}" * bool(units), within == UNIT and per == 1, within)
+    units = [] if per == 1 else [f"{per:,.12g}"]
+    if isinstance(reading.get("exposure"), str):
+        units.append(reading["exposure"])
+    name = " ".join([subject(model, reading), "per", *units]) if units else subject(model, reading)
+    return Quantity(name, within == UNIT and per == 1, within)
 
 
 def observation(source: Posterior | Model[Any], conditions: Mapping[str, Any]) -> Quantity:
@@ -37,7 +39,8 @@ def observation(source: Posterior | Model[Any], conditions: Mapping[str, Any]) -
     model, reading = _parts(source)
     stated = [f"{name} {value:,.6g}" for name, value in conditions.items() if isinstance(value, (int, float))]
     name = observed_column(model, reading) or model.inputs[0].name
-    return Quantity(f"new {'value' if name == 'y' else name}" + f" ({', '.join(stated)})" * bool(stated))
+    name = "new value" if name == "y" else f"new {name}"
+    return Quantity(f"{name} ({', '.join(stated)})" if stated else name)
 
 
 def entries(law: Law) -> Distribution:

@@ -8,6 +8,8 @@ from typing import Any
 import numpy as np
 from matplotlib.axes import Axes
 
+from exactbayes.analysis import Ranking
+from exactbayes.inference import Posterior
 from exactbayes.numerics.elementwise import Array, quiet
 from exactbayes.output import Table
 from exactbayes.output.fields import level_text, stated
@@ -23,14 +25,34 @@ from exactbayes.plot.canvas import (
     legend,
     mark,
     padded,
+    require,
     scale,
     text,
 )
-from exactbayes.plot.quantities import Quantity
+from exactbayes.plot.quantities import Quantity, parameter
 
 MOST_NAMED = 40  # rows; more stand in order, unnamed
 MOST_DRAWN = 4_000  # of those, evenly spaced
 UNLIKE = 200  # rows whose sizes differ by this factor cannot share a scale
+
+Handles = tuple[list[Any], list[Any]]  # for the legend: of the estimates and the raw ones, and of the marks
+
+
+def forest(result: Ranking | Posterior, level: float = 0.95, *, ax: Axes | None = None, **questions: Any) -> Axes:
+    """Each group's estimate and interval and, for a ranking, its raw estimate. Thousands stand in order, unnamed.
+
+    Further keywords, such as `top` and `per`, go to the result's `summary`.
+    """
+    require(result, (Ranking, Posterior), "a ranking or a posterior")
+    return ranked(result, result.summary(level, **questions), ax)
+
+
+def ranked(result: Ranking | Posterior, table: Table, ax: Axes | None) -> Axes:
+    if isinstance(result, Posterior):
+        return of_table(table, parameter(result), ax)
+    per = table.about["per"]
+    typical = [] if np.ndim(result.centre) else [result.centre * per]
+    return of_table(table, parameter(result.post, per), ax, typical)
 
 
 def height(table: Table) -> float:
@@ -46,19 +68,20 @@ def of_table(
     ax, values = canvas(ax, height(table)), table.values()
     prefix = "" if column == "mean" else f"{column}_"
     points = np.array([values[column], values[f"{prefix}lower"], values[f"{prefix}upper"]])
-    draw = _named if len(table) <= MOST_NAMED else _in_order
-    handles = draw(ax, table, points, values.get("raw"), quantity, marks)
-    estimate = f"{'shrunk ' * ('raw' in values)}estimate, with its {level_text(table.about['level'])} interval"
-    low, high = ax.get_xlim() if draw is _named else ax.get_ylim()
-    beyond = np.count_nonzero((values["raw"] < low) | (values["raw"] > high)) if "raw" in values else 0
-    raw = "raw estimate" + f" ({beyond:,} off the axis)" * bool(beyond)
-    legend(ax, list(zip(handles, [estimate, raw], strict=False)))
-    return ax
+    is_named, raw = len(table) <= MOST_NAMED, values.get("raw")
+    handles, lines = (_named if is_named else _in_order)(ax, table, points, raw, quantity, marks)
+    estimate = f"estimate, with its {level_text(table.about['level'])} interval"
+    if raw is None:
+        return legend(ax, [(handles[0], estimate)])
+    low, high = ax.get_xlim() if is_named else ax.get_ylim()
+    beyond = np.count_nonzero((raw < low) | (raw > high))
+    names = [f"shrunk {estimate}", f"raw estimate ({beyond:,} off the axis)" if beyond else "raw estimate"]
+    return legend(ax, [*zip(handles, names, strict=True), *((line, "the typical group") for line in lines)])
 
 
 def _named(
     ax: Axes, table: Table, points: Array, raw: Array | None, quantity: Quantity, marks: Sequence[float]
-) -> list[Any]:
+) -> Handles:
     places, sizes = np.arange(len(table)), np.abs(points[1:]).max(axis=0)
     is_unlike = raw is None and not quantity.percent and np.fmax.reduce(sizes) > UNLIKE * np.fmin.reduce(sizes)
     middle, lower, upper = points / sizes if is_unlike else points
@@ -66,27 +89,26 @@ def _named(
     handles: list[Any] = [(bars, *ax.plot(middle, places, "o", color=BLUE, markersize=5))]
     if raw is not None:
         handles += ax.plot(raw, places, "o", color=ORANGE, markersize=5, markerfacecolor="none", markeredgewidth=1.3)
-    ax.set(xlim=_limits([lower, upper], raw, [0.0] if is_unlike else marks), ylim=(len(table) - 0.4, -0.6))
+    marks = [0.0] if is_unlike else marks
+    ax.set(xlim=_limits([lower, upper], raw, marks), ylim=(len(table) - 0.4, -0.6))
     ax.set_yticks(places, [""] if table.groups is None else [text(label) for label in table.groups.labels])
     ax.tick_params(axis="y", length=0)
     ax.spines["left"].set_visible(False)
     ax.grid(axis="y", color=FAINT, linewidth=0.6)
-    scale(ax.xaxis, quantity.name + ", each on its own scale" * bool(is_unlike), quantity.percent, quantity.signed)
+    name = f"{quantity.name}, each on its own scale" if is_unlike else quantity.name
+    scale(ax.xaxis, name, quantity.percent, quantity.signed)
     if is_unlike:
         ax.set_xticks([0.0])
-    for x in [0.0] if is_unlike else marks:
-        mark(ax.axvline, x)
     usual = points[1:, np.argsort(upper - lower)[len(table) // 3]]  # one row's digits serve all that share its scale
     for place, (value, *own) in enumerate(points.T):
-        ends = own if is_unlike else usual
-        beside = {"xycoords": ax.get_yaxis_transform(), "va": "center", "fontsize": SMALL, "color": GREY}
-        ax.annotate(stated(value, tuple(ends), quantity.percent, quantity.signed), (1.02, place), **beside)  # type: ignore[arg-type]
-    return handles
+        words = stated(value, tuple(own if is_unlike else usual), quantity.percent, quantity.signed)
+        ax.annotate(words, (1.02, place), xycoords=ax.get_yaxis_transform(), va="center", fontsize=SMALL, color=GREY)
+    return handles, [mark(ax.axvline, x) for x in marks]
 
 
 def _in_order(
     ax: Axes, table: Table, points: Array, raw: Array | None, quantity: Quantity, marks: Sequence[float]
-) -> list[Any]:
+) -> Handles:
     """From the highest estimate to the lowest, or as ranked, with the intervals as a band."""
     is_ranked = "rank" in table.values() and table["rank"][-1] == len(table)
     order = np.arange(len(table)) if is_ranked else np.argsort(-points[0], kind="stable")
@@ -100,14 +122,12 @@ def _in_order(
         raw = raw[order[places]]
         ax.plot(x, raw, "o", color=ORANGE, alpha=0.75, **dots)
     ax.set(xlim=padded(x, 0.015), ylim=_limits([lower, upper], raw, marks, trim=0.01))
-    shown = f" ({len(places):,} of them drawn)" * (len(places) < len(order))
-    scale(
-        ax.xaxis, f"{len(order):,} {'groups by rank' if is_ranked else 'estimates, highest first'}{shown}", whole=True
-    )
+    name = "groups by rank" if is_ranked else "estimates, highest first"
+    if len(places) < len(order):
+        name += f" ({len(places):,} of them drawn)"
+    scale(ax.xaxis, f"{len(order):,} {name}", whole=True)
     scale(ax.yaxis, quantity.name, quantity.percent, quantity.signed)
-    for y in marks:
-        mark(ax.axhline, y)
-    return [dot(BLUE)] if raw is None else [dot(BLUE), dot(ORANGE)]
+    return [dot(BLUE), dot(ORANGE)], [mark(ax.axhline, y) for y in marks]
 
 
 def _limits(ends: Any, raw: Array | None, marks: Sequence[float], trim: float = 0.0) -> tuple[float, float]:

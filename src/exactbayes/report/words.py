@@ -94,7 +94,9 @@ def provenance(result: Any) -> list[tuple[str, str]]:
     if (post := _posterior(result)) is None:
         return []
     files = list(dict.fromkeys(PurePath(origin.name).name for origin in post.data.origins if origin.size))
-    named = ", ".join(files[:MOST_FILES]) + f" and {len(files) - MOST_FILES:,} more" * (len(files) > MOST_FILES)
+    named = ", ".join(files[:MOST_FILES])
+    if len(files) > MOST_FILES:
+        named += f" and {len(files) - MOST_FILES:,} more"
     read = "; ".join(f"{name.replace('_', ' ')}: {_listed(value)}" for name, value in post.reading.items())
     return [(key, text) for key, text in (("Files", named), ("Read with", read)) if text]
 

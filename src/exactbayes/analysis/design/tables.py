@@ -77,9 +77,8 @@ def of_plan(plan: Plan) -> Table:
         Field("false_wins", plan.false_wins, "probability", "false wins"),
         Field("expected_n", plan.effect.expected_n, "count", "expected n"),
     ]
-    size = (
-        count(plan.n_total) if design.arms == 1 else f"{count(plan.n_per_arm)} an arm ({count(plan.n_total)} in total)"
-    )
+    total = count(plan.n_total)
+    size = total if design.arms == 1 else f"{count(plan.n_per_arm)} an arm ({total} in total)"
     over_looks = f", over its {looks} looks" if looks > 1 else ""
     words = (
         f"{_given(plan.effect)}, a study of {size} succeeds {_often(plan.power)} of the time."
