@@ -121,10 +121,11 @@ class _CovarianceKnown(MultivariateNormalModel):
     def observation(self, value: Any) -> MultivariateNormal:
         return MultivariateNormal.of_root(self._root, mu=shaped("the means", value, self.width))
 
+    @quiet
     def conjugate_update(self, prior: MultivariateNormal, stats: Stats) -> MultivariateNormal:
         root = self._fit(prior, stats)
         spread = triangles.inverse(root[..., :-1, :-1])
-        mu = stats.scatter.pivot + (stats.scatter.offset + quiet(np.matvec)(spread, root[..., :-1, -1]))
+        mu = stats.scatter.pivot + (stats.scatter.offset + np.matvec(spread, root[..., :-1, -1]))
         after = MultivariateNormal.of_root(spread.mT, mu=mu)
         return prior if not after.batch_shape and stats.scatter.weight == 0 else after
 

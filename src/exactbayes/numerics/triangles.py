@@ -8,7 +8,7 @@ from typing import Any
 
 import numpy as np
 
-from exactbayes.numerics.elementwise import Array, Real, quiet
+from exactbayes.numerics.elementwise import Array, Real, every, quiet, some
 
 SMALL = 1 << 14  # numbers that are cheap to work on in extended precision, where the processor has it
 
@@ -23,14 +23,15 @@ def triangle(columns: Array) -> Array:
 
     This is modified Gram-Schmidt: unlike Householder's method, it keeps light rows among heavy ones in any order.
     """
-    root = np.zeros((len(columns), len(columns), *columns.shape[1:-1]))
+    slopes = np.zeros((len(columns), len(columns), *columns.shape[1:-1]), columns.dtype)
+    squares = np.empty_like(slopes[0])
     for at, column in enumerate(columns):
-        later = columns[at:]
-        dots = later @ column if column.ndim == 1 else np.einsum("k...r,...r->k...", later, column)
-        squares = dots[0] + (dots[0] == 0)
-        root[at, at:] = dots / squares**0.5
-        if len(later) > 1:
-            later[1:] -= (dots[1:] / squares)[..., None] * column
+        later = columns[at:]  # from this one on, which leaves itself as zeros
+        dots = later.dot(column) if column.ndim == 1 else np.einsum("k...r,...r->k...", later, column)
+        squares[at] = square = dots[0]
+        slopes[at, at:] = dots = dots / (square or 1 if column.ndim == 1 else square + (square == 0))
+        later -= dots[..., None] * column
+    root = (slopes * np.sqrt(squares)[:, None]).astype(np.float64, copy=False)
     return root.transpose(*range(2, root.ndim), 0, 1)
 
 
@@ -66,7 +67,7 @@ def cholesky(products: Array, least: float = 0.0) -> Array:
 @quiet
 def solved(root: Array, right: Array) -> Array:
     """The matrix x with `root @ x = right`, for an upper root. It is not finite where that is singular."""
-    if root.ndim == 2 and diagonal(root).all() and np.isfinite(root).all():
+    if root.ndim == 2 and every(diagonal(root)) and every(np.isfinite(root)):
         return np.linalg.solve(root, right)  # the same substitution, since nothing below the diagonal can pivot
     x = right + np.zeros((*root.shape[:-1], 1))
     for at in reversed(range(root.shape[-1])):
@@ -78,7 +79,7 @@ def solved(root: Array, right: Array) -> Array:
 def inverse(root: Array) -> Array:
     """Of an upper or a lower root."""
     identity, below = _layout(root.shape[-1])
-    return solved(root.mT, identity).mT if (np.abs(root[..., below]) > 0).any() else solved(root, identity)
+    return solved(root.mT, identity).mT if some((np.abs(root) > 0) & below) else solved(root, identity)
 
 
 @cache
@@ -90,9 +91,15 @@ def diagonal(matrix: Array) -> Array:
     return matrix.diagonal(axis1=-2, axis2=-1)
 
 
+@quiet
+def product(root: Array) -> Array:
+    return root.mT @ root
+
+
+@quiet
 def lengths(matrix: Array) -> Array:
     """Of the columns."""
-    return np.sqrt(np.einsum("...ij,...ij->...j", matrix, matrix))
+    return np.sqrt(np.vecdot(matrix.mT, matrix.mT))
 
 
 @quiet

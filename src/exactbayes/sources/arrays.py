@@ -64,7 +64,8 @@ class Arrays:
         if wanted.categorical:
             labels, _ = factorize(given if isinstance(given, Factorized) else as_array(given).ravel())
             return tuple(label for label in labels.tolist() if label_text(label).lower() not in BLANKS)
-        width = matrix(wanted, request).shape[-1]
+        is_matrix = isinstance(given, np.ndarray) and given.ndim == 2 and given.size
+        width = (given if is_matrix else matrix(wanted, request)).shape[-1]
         names = own_names(given) or ([given.name] if isinstance(getattr(given, "name", None), str) else [])
         return tuple(map(str, names if len(names) == width else (f"{wanted.name}{at + 1}" for at in range(width))))
 

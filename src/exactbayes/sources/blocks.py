@@ -20,7 +20,7 @@ from exactbayes.statistics import Coded, Grouping, Stats, Terms, Whole
 from exactbayes.statistics.formula import Given
 from exactbayes.statistics.labels import MISSING
 
-BLOCK = 1 << 19  # values reduced at a time: few enough for the cache, and enough that threads seldom wait for the GIL
+BLOCK = 3 << 20  # bytes reduced at a time: few enough for the cache, and enough that threads seldom wait for the GIL
 MOST_KEPT = 1 << 25  # bytes of rows that a posterior may hold, so as to put off its costly terms
 FEW = 1 << 10  # rows that are not worth tallying
 
@@ -59,10 +59,7 @@ def reduce_blocks(
         block = Block(own, rows.stop - rows.start, None if codes is None else codes[rows], groups)
         return _reduced(request, *_usable(request, block, rows.start), most_each=MOST_KEPT / max(length, 1))
 
-    width = sum(len(split(value)) for value in columns.values())
-    # Merging a block costs a step for each group, so many groups take longer blocks: two, if there are rows enough.
-    for_groups = min(16 * groups, max(math.ceil(length / 2), 2 * groups))
-    parts = in_blocks(reduced, length, max(BLOCK // max(width, 1), 32 * FEW, for_groups))
+    parts = in_blocks(reduced, length, _block_length(columns, length, groups))
     if len(parts) == 1:
         return Stats(parts[0].quick, parts[0].costly), parts[0].used
     waiting = [part.costly for part in parts if part.costly]
@@ -79,6 +76,17 @@ def blanked(request: Request, columns: Mapping[str, Any], keep: Array) -> dict[s
     """With NaN for the observation of every row that is skipped."""
     observed = request.inputs[0].name
     return {**columns, observed: Given(np.where(keep, columns[observed], math.nan))}
+
+
+def _block_length(columns: Mapping[str, Any], length: int, groups: int) -> int:
+    if length <= FEW:
+        return FEW
+    # A count shrinks to about a byte, though adding it to its group's total makes it a double again.
+    row_bytes = sum(1 if x.whole and not groups else 8 for value in columns.values() for x in split(value))
+    longest = max(BLOCK // max(row_bytes, 1), 32 * FEW, 16 * groups)  # merging a block costs a step for each group
+    if length <= max(min(longest, BLOCK // 8), 2 * groups):
+        return length
+    return math.ceil(length / (2 * math.ceil(length / longest / 2)))  # an even number, so that two cores end together
 
 
 def _usable(request: Request, block: Block, start: int) -> tuple[Block, int]:
@@ -108,9 +116,9 @@ def _reduced(request: Request, block: Block, used: int, most_each: float) -> Red
 def _put_off(terms: Callable[..., Terms], block: Block, most_each: float) -> Callable[[], dict[str, Any]]:
     """What gives the costly states: from a narrow copy of the rows if that is small, and else worked out now."""
     code_type = np.min_scalar_type(block.groups)
-    if sum(column.narrow.itemsize for column in block.arrays()) + code_type.itemsize * bool(block.groups) > most_each:
+    if sum(column.array.itemsize for column in block.arrays()) + code_type.itemsize * bool(block.groups) > most_each:
         return _costly_states(terms, block).copy
-    copies = each_array(block.columns, lambda x: x.narrow.copy() if x.narrow is x.array else x.narrow)
+    copies = each_array(block.columns, lambda column: np.require(column.array, requirements=["OWNDATA"]))
     codes = None if block.codes is None else block.codes.astype(code_type)
     return partial(_from_copies, terms, Block(copies, block.length, codes, block.groups))
 
@@ -137,7 +145,7 @@ def _tallied(block: Block) -> Block | None:
     key_type = np.min_scalar_type(math.prod(shape))
     keys = key_type.type(0) if block.codes is None else block.codes.astype(key_type)
     for column, extent in zip(arrays, shape[1:], strict=True):
-        keys = keys * key_type.type(extent) + column.narrow.astype(key_type, copy=False)
+        keys = keys * key_type.type(extent) + column.array.astype(key_type, copy=False)
     frequencies = Coded(keys, math.prod(shape)).sum(block.columns.get("weights", 1.0))
     seen = np.flatnonzero(frequencies)
     codes, *distinct = np.unravel_index(seen, shape)

@@ -14,10 +14,11 @@ from exactbayes.numerics.elementwise import Array, quiet, some
 from exactbayes.sources.columns import split
 from exactbayes.sources.values import BadValueError, rule_of
 from exactbayes.statistics import Input, Support
-from exactbayes.statistics.formula import Given
+from exactbayes.statistics.formula import Given, stored
 from exactbayes.statistics.inputs import LARGEST
 
 
+@quiet
 def complete_rows(inputs: Sequence[Input], columns: Mapping[str, Any], start: int | None) -> Array | None:
     """Which rows have no blank, if any has one. Raises at a bad value, counting the rows from `start`."""
     gaps = []
@@ -31,8 +32,7 @@ def complete_rows(inputs: Sequence[Input], columns: Mapping[str, Any], start: in
             raise DataError(f"{wanted.name} is missing in every row")
     for wanted in inputs:
         if partner := wanted.at_most or wanted.needs:
-            pair = (columns[wanted.name], columns[partner])
-            _check_pair(*(x if type(x) is float else x.narrow for x in pair), wanted=wanted, start=start)
+            _check_pair(stored(columns[wanted.name]), stored(columns[partner]), wanted, start)
     found = [gap for gap in gaps if gap is not None]
     return ~reduce(np.logical_or, found) if found else None
 
@@ -42,7 +42,6 @@ def check_number(value: float, wanted: Input) -> None:
         raise BadValueError(wanted.name, value, rule_of(wanted))
 
 
-@quiet
 def _blanks(column: Given, wanted: Input, start: int) -> Array | None:
     if not column.length or _is_plainly_allowed(column, wanted.support):
         return None
@@ -57,8 +56,8 @@ def _blanks(column: Given, wanted: Input, start: int) -> Array | None:
 def _is_plainly_allowed(column: Given, support: Support) -> bool:
     """In as few passes as can be, and with those that the terms will need. False where any value is NaN."""
     lower, upper = support.lower, support.upper
-    if lower == 0 or (lower > 0 and column.is_whole):
-        inside = column.ceiling <= upper and (lower == 0 or column.smallest >= lower)
+    if lower == 0:
+        inside = column.ceiling <= upper
     else:
         inside = (lower == -LARGEST or column.smallest >= lower) and (upper == LARGEST or column.largest <= upper)
         inside = inside and math.isfinite(column.total)

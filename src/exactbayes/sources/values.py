@@ -9,6 +9,7 @@ from typing import Any
 import numpy as np
 
 from exactbayes.errors import DataError
+from exactbayes.numerics.counts import PIECE, as_counts, ceiling
 from exactbayes.numerics.elementwise import Array
 from exactbayes.numerics.parallel import in_blocks
 from exactbayes.sources.request import Request
@@ -75,17 +76,12 @@ def numbers(values: Array, wanted: Input, request: Request) -> Array:
 
 
 def _own_places(values: Array, levels: tuple[Any, ...]) -> Array | None:
-    """Integers that are their own positions among the categories, as narrow as they can be."""
+    """Integers that are their own positions among the categories."""
     if values.dtype.kind not in "iu" or values.ndim != 1 or levels != tuple(range(len(levels))):
         return None
-    places = np.empty(len(values), np.min_scalar_type(len(levels)))
-
-    def copied(rows: slice) -> bool:
-        places[rows] = block = values[rows]
-        unsigned = block.astype(np.int64, copy=False).view(np.uint64)  # so that a negative number is huge
-        return bool(unsigned.max(initial=0) < len(levels))
-
-    return places if all(in_blocks(copied, len(values), 1 << 17)) else None
+    blocks = in_blocks(lambda rows: as_counts(values[rows]), len(values), 8 * PIECE)
+    places = [block for block in blocks if block is not None and ceiling(block) < len(levels)]
+    return np.concatenate(places) if len(places) == len(blocks) else None
 
 
 def is_named(wanted: Input, request: Request) -> bool:

@@ -13,10 +13,10 @@ import numpy as np
 from numpy.lib.mixins import NDArrayOperatorsMixin
 
 from exactbayes.numerics.caching import cached_property
+from exactbayes.numerics.counts import LIMIT, as_counts, ceiling, total
 from exactbayes.numerics.elementwise import Array
 
 ARITHMETIC = {np.add, np.subtract, np.multiply, np.divide, np.log, np.log1p, np.exp, np.sqrt, np.cos, np.sin}
-EXACT = 1 << 32  # whole numbers below it add up with no rounding in any block of rows
 FACTORS = 32  # that are multiplied together before a log is taken
 LONG = 1 << 12  # rows, from which it pays to save a pass
 
@@ -42,7 +42,7 @@ class Formula(NDArrayOperatorsMixin):
 
     @cached_property
     def total(self) -> float:
-        quick = None if "values" in vars(self) else self._quick_total()
+        quick = self._quick_total() if self.length >= LONG and "values" not in vars(self) else None
         return float(np.add.reduce(self.values) if quick is None else quick)
 
     @cached_property
@@ -53,7 +53,7 @@ class Formula(NDArrayOperatorsMixin):
     def is_exact(self) -> bool:
         """Whether the values are whole numbers, and so small that their total has no rounding."""
         return self.function in (np.add, np.subtract) and all(
-            x.is_exact if isinstance(x, Formula) else x % 1 == 0 and abs(x) < EXACT for x in self.operands
+            x.is_exact if isinstance(x, Formula) else x % 1 == 0 and abs(x) < LIMIT for x in self.operands
         )
 
     def _quick_total(self) -> float | None:
@@ -64,7 +64,7 @@ class Formula(NDArrayOperatorsMixin):
             return first.values.dot(last.values)
         if self.function is np.multiply:
             return first.total * last if isinstance(first, Formula) else first * last.total
-        if self.function in (np.log, np.log1p) and self.length >= LONG:
+        if self.function in (np.log, np.log1p):
             return _log_of_product(first.values if self.function is np.log else 1.0 + first.values)
         return None
 
@@ -72,12 +72,14 @@ class Formula(NDArrayOperatorsMixin):
 class Given(Formula):
     """An input's own array, of any numeric type. What its check finds out is kept for the terms."""
 
-    def __init__(self, array: Array, is_whole: bool = False) -> None:
-        """`is_whole` says that the check will let through only whole numbers, whatever the type."""
-        self.array, self.length, self.is_whole = array, len(array), is_whole or array.dtype.kind != "f"
+    def __init__(self, array: Array, whole: bool = False) -> None:
+        """Where the values should be `whole`, a long block of them is narrowed as it is taken."""
+        self.array, self.length, self.whole = array, len(array), whole
 
     def __getitem__(self, rows: Any) -> Given:
-        return Given(np.ascontiguousarray(self.array[rows]), self.is_whole)
+        array = np.ascontiguousarray(self.array[rows])
+        counts = as_counts(array) if self.whole and array.itemsize > 1 and len(array) >= LONG else None
+        return Given(array if counts is None else counts, self.whole)
 
     @cached_property
     def values(self) -> Array:
@@ -85,16 +87,11 @@ class Given(Formula):
 
     @cached_property
     def ceiling(self) -> float:
-        """The largest value if none is negative or NaN, and else NaN. One pass tells, over the bits as unsigned."""
-        dtype = self.array.dtype
-        if not dtype.isnative or dtype.itemsize > 8:
-            return math.nan
-        top = np.maximum.reduce(self.array.view(f"u{dtype.itemsize}"), initial=0).view(dtype)
-        return math.nan if math.copysign(1.0, top) < 0 else float(top)
+        return ceiling(self.array)
 
     @cached_property
     def smallest(self) -> float:
-        return float(np.minimum.reduce(self.narrow)) if self.length else math.inf
+        return float(np.minimum.reduce(self.array)) if self.length else math.inf
 
     @cached_property
     def largest(self) -> float:
@@ -102,19 +99,10 @@ class Given(Formula):
 
     @property
     def is_exact(self) -> bool:
-        return self.is_whole and self.ceiling < EXACT
-
-    @cached_property
-    def narrow(self) -> Array:
-        """Counts in the smallest type that holds them, over which every pass is quicker."""
-        return self.array.astype(np.min_scalar_type(int(self.ceiling)), copy=False) if self.is_exact else self.array
+        return self.array.dtype.kind != "f" and self.ceiling < LIMIT
 
     def _quick_total(self) -> float | None:
-        array = vars(self).get("narrow", self.array)
-        if array.dtype.kind == "f" or not self.is_exact:
-            return None
-        is_small = array.itemsize < 4 and self.ceiling * self.length < EXACT
-        return np.add.reduce(array, dtype=np.uint32 if is_small else np.int64)
+        return total(self.array, int(self.ceiling)) if self.is_exact else None
 
 
 def computed(column: Any) -> Any:

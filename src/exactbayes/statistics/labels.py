@@ -14,6 +14,7 @@ import numpy as np
 
 from exactbayes.errors import DataError, UsageError
 from exactbayes.numerics.caching import cached_property
+from exactbayes.numerics.counts import ceiling
 from exactbayes.numerics.elementwise import Array
 
 MISSING = -1
@@ -163,7 +164,8 @@ def factorize(values: Any) -> tuple[Array, Array]:
 
 
 def _integers(values: Array) -> tuple[Array, Array]:
-    low, high = (int(values.min()), int(values.max())) if len(values) else (0, 0)
+    top = ceiling(values)
+    low, high = (0, int(top)) if top <= len(values) else (int(values.min()), int(values.max()))
     if high - low > 4 * len(values) or high > np.iinfo(np.intp).max:
         return np.unique(values, return_inverse=True)
     codes = values.astype(np.intp, copy=False)

@@ -5,17 +5,17 @@ from __future__ import annotations
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass
-from functools import partial, reduce
+from functools import reduce
 from typing import NamedTuple
 
 from exactbayes.errors import AccuracyError
 from exactbayes.numerics.elementwise import Real, every, share, some, where
 from exactbayes.statistics.formula import LONG, Formula
-from exactbayes.statistics.grouping import APART, Grouping
+from exactbayes.statistics.grouping import APART, Coded, Grouping
 from exactbayes.statistics.terms import Column, Term
 
-LOPSIDED = 0.999  # of the weight: past it, a mean reached from the lighter part would lose digits
-MOST_LOSS = 1e3  # how many rounding errors the squares may carry
+MOST_LOSS = 100  # how many times larger than the squares about the mean those about zero may be
+SMALL_GROUP = 1_000  # rows, whose running total gathers little rounding
 
 
 class Spread(NamedTuple):
@@ -38,25 +38,21 @@ class Spread(NamedTuple):
     @staticmethod
     def combine(parts: Sequence[Spread], by: Grouping) -> Spread:
         merged = reduce(Spread._plus, parts)
-        return merged if by is APART else merged._gathered(by)
+        return merged if by is APART else merged.gathered(by)
 
     def _plus(self, other: Spread) -> Spread:
-        """Chan's formula, about this part's mean unless the other is far heavier."""
+        """Chan's formula, about the heavier part's mean: from the lighter's, the mean would lose digits."""
         weight = self.weight + other.weight
-        pull = share(other.weight, weight)
-        if some(swap := pull > LOPSIDED):
-            heavy, light = (Spread(*map(partial(where, swap), *pair)) for pair in ((other, self), (self, other)))
-            return heavy._plus(light)
-        pivot = self.mean
-        offset = self.minus(pivot)
-        gap = other.minus(pivot) - offset
-        step = gap * pull
-        moved = gap * (step * self.weight)
-        within = self.squares + other.squares
-        lean = moved * (gap - 2 * step) + 3 * (gap * other.squares - step * within)
-        return Spread(weight, pivot, offset + step, within + moved, self.cubes + other.cubes + lean)
+        keep, pull = share(self.weight, weight), share(other.weight, weight)
+        pivot = where(pull > keep, other.mean, self.mean)
+        own, others = self.minus(pivot), other.minus(pivot)
+        gap = others - own
+        between = (gap * pull) * (gap * self.weight)
+        lean = gap * (between * (keep - pull) + 3 * (keep * other.squares - pull * self.squares))
+        squares, cubes = self.squares + other.squares + between, self.cubes + other.cubes + lean
+        return Spread(weight, pivot, keep * own + pull * others, squares, cubes)
 
-    def _gathered(self, by: Grouping) -> Spread:
+    def gathered(self, by: Grouping) -> Spread:
         weight = by.sum(self.weight)
         pivot = share(by.sum(self.pivot, self.weight), weight)
         gap = _added(self.pivot - by.spread(pivot), self.offset)
@@ -99,10 +95,13 @@ class Moments(Term):
         rows = Spread(APART.sum(self.weight, weights), self.value, 0.0, APART.sum(self.squares, weights), cubes)
         if by is APART:
             return rows
-        is_long = isinstance(self.value, Formula) and self.value.length >= LONG
-        if is_long and self.noise is not None and (quick := _about_zero(rows, by, self.noise * by.sum(weights))):
-            return quick
-        return Spread.combine([rows], by)
+        if isinstance(self.value, Formula) and self.value.length >= LONG and self._may_skip_pivot(by):
+            return _about_zero(rows, by, (self.noise or 0.0) * by.sum(weights)) or rows.gathered(by)
+        return rows.gathered(by)
+
+    def _may_skip_pivot(self, by: Grouping) -> bool:
+        """Among many groups, one nearly always has too little spread for that, unless the noise is known."""
+        return not isinstance(by, Coded) or (self.noise is not None and by.members.max() <= SMALL_GROUP)
 
 
 def _about_zero(rows: Spread, by: Grouping, noise: Real) -> Spread | None:
@@ -111,6 +110,11 @@ def _about_zero(rows: Spread, by: Grouping, noise: Real) -> Spread | None:
     weight, total, raw = by.sum(rows.weight), by.sum(weighted), by.sum(weighted, rows.pivot)
     mean = share(total, weight)
     between = abs(raw - total * mean)
-    if not every(raw / MOST_LOSS <= between + noise) or some(raw == math.inf):
+    bound = MOST_LOSS * (between + noise)
+    if not every((raw <= bound) & (bound < 1e200) & ((bound > 1e-200) | (weight == 0))):  # nor near a float's limits
         return None
-    return Spread(weight, mean, 0.0 * mean, between + by.sum(rows.squares), math.nan * mean)
+    squares, cubes = between + by.sum(rows.squares), math.nan * mean
+    if not math.isnan(rows.cubes):
+        raw_cubes = by.sum(_added(weighted * rows.pivot, 3 * rows.squares), rows.pivot)
+        cubes = raw_cubes - mean * (3 * squares + total * mean)
+    return Spread(weight, mean, 0.0 * mean, squares, cubes)

@@ -121,7 +121,7 @@ def _factored(columns: Array, by: Grouping) -> Array:
 def _products(columns: Array) -> Array:
     """The upper half of `columns @ columns.T`. BLAS is twice as slow on few columns if it sees the symmetry."""
     products = np.zeros((len(columns), len(columns)))
-    products[:, 1:], products[0, 0] = columns @ columns[1:].T, np.einsum("i,i", columns[0], columns[0])
+    products[:, 1:], products[0, 0] = columns.dot(columns[1:].T), columns[0].dot(columns[0])  # @ holds the GIL
     return products
 
 

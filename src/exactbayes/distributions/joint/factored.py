@@ -29,7 +29,7 @@ class Factored(Joint):
 
     @classmethod
     def of_root(cls, root: Array, **parameters: Any) -> Self:
-        return cls.unchecked(**parameters, **{cls.matrix: quiet(np.matmul)(root.mT, root)}, root=root)
+        return cls.unchecked(**parameters, **{cls.matrix: triangles.product(root)}, root=root)
 
     @classmethod
     def improper(cls, **parameters: Any) -> Self:
