@@ -84,7 +84,7 @@ def _block_length(columns: Mapping[str, Any], length: int, groups: int) -> int:
     # A count shrinks to about a byte, though adding it to its group's total makes it a double again.
     row_bytes = sum(1 if x.whole and not groups else 8 for value in columns.values() for x in split(value))
     longest = max(BLOCK // max(row_bytes, 1), 32 * FEW, 16 * groups)  # merging a block costs a step for each group
-    if length <= max(min(longest, BLOCK // 8), 2 * groups):
+    if length <= (longest if groups else min(longest, BLOCK // 8)):
         return length
     return math.ceil(length / (2 * math.ceil(length / longest / 2)))  # an even number, so that two cores end together
 

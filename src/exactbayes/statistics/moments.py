@@ -14,8 +14,9 @@ from exactbayes.statistics.formula import LONG, Formula
 from exactbayes.statistics.grouping import APART, Coded, Grouping
 from exactbayes.statistics.terms import Column, Term
 
-MOST_LOSS = 100  # how many times larger than the squares about the mean those about zero may be
-SMALL_GROUP = 1_000  # rows, whose running total gathers little rounding
+# Squares about zero are rounded at each step of a running total, and their mean's share then cancels.
+MOST_LOSS = 1e5  # the rounding errors that they may carry in the end
+LONGEST_RUN = 1_000  # steps, about what a block's dot product amounts to
 
 
 class Spread(NamedTuple):
@@ -95,26 +96,26 @@ class Moments(Term):
         rows = Spread(APART.sum(self.weight, weights), self.value, 0.0, APART.sum(self.squares, weights), cubes)
         if by is APART:
             return rows
-        if isinstance(self.value, Formula) and self.value.length >= LONG and self._may_skip_pivot(by):
-            return _about_zero(rows, by, (self.noise or 0.0) * by.sum(weights)) or rows.gathered(by)
-        return rows.gathered(by)
+        quick = self._about_zero(rows, weights, by) if isinstance(self.value, Formula) else None
+        return quick or rows.gathered(by)
 
-    def _may_skip_pivot(self, by: Grouping) -> bool:
-        """Among many groups, one nearly always has too little spread for that, unless the noise is known."""
-        return not isinstance(by, Coded) or (self.noise is not None and by.members.max() <= SMALL_GROUP)
-
-
-def _about_zero(rows: Spread, by: Grouping, noise: Real) -> Spread | None:
-    """With no pivot, which saves half the passes. None where the values lie too far from zero for that."""
-    weighted = APART.sum(rows.pivot, rows.weight)
-    weight, total, raw = by.sum(rows.weight), by.sum(weighted), by.sum(weighted, rows.pivot)
-    mean = share(total, weight)
-    between = abs(raw - total * mean)
-    bound = MOST_LOSS * (between + noise)
-    if not every((raw <= bound) & (bound < 1e200) & ((bound > 1e-200) | (weight == 0))):  # nor near a float's limits
-        return None
-    squares, cubes = between + by.sum(rows.squares), math.nan * mean
-    if not math.isnan(rows.cubes):
-        raw_cubes = by.sum(_added(weighted * rows.pivot, 3 * rows.squares), rows.pivot)
-        cubes = raw_cubes - mean * (3 * squares + total * mean)
-    return Spread(weight, mean, 0.0 * mean, squares, cubes)
+    def _about_zero(self, rows: Spread, weights: Real, by: Grouping) -> Spread | None:
+        """With no pivot, which saves half the passes. None where the values may lie too far from zero for that."""
+        # Among many groups one nearly always has too little spread, unless the noise is known.
+        if self.value.length < LONG or (isinstance(by, Coded) and self.noise is None):
+            return None
+        if (run := by.members.max() if isinstance(by, Coded) else LONGEST_RUN) > LONGEST_RUN:
+            return None
+        weighted = APART.sum(rows.pivot, rows.weight)
+        weight, total, raw = by.sum(rows.weight), by.sum(weighted), by.sum(weighted, rows.pivot)
+        mean = share(total, weight)
+        between = abs(raw - total * mean)
+        bound = MOST_LOSS / run * (between + (self.noise or 0.0) * by.sum(weights))
+        is_in_range = (bound < 1e200) & ((bound > 1e-200) | (weight == 0))  # so that cubes fit in a float too
+        if not every((raw <= bound) & is_in_range):
+            return None
+        squares, cubes = between + by.sum(rows.squares), math.nan * mean
+        if not math.isnan(rows.cubes):
+            raw_cubes = by.sum(_added(weighted * rows.pivot, 3 * rows.squares), rows.pivot)
+            cubes = raw_cubes - mean * (3 * squares + total * mean)
+        return Spread(weight, mean, 0.0 * mean, squares, cubes)
