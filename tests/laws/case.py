@@ -23,6 +23,7 @@ class Case:
     log_likelihood: Callable  # (value, **inputs) -> SciPy's log probability of those rows, summed or not
     log_predictive: Callable | None = None  # (post, **inputs of one row), if not that of the first input
     examples: int = 3  # how many data sets each law tries
+    most_rows: int = 3_000  # that the model can take
 
     def __repr__(self):
         return self.label

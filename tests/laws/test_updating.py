@@ -7,6 +7,9 @@ from laws.case import all_cases, answers, assert_close, assert_same, for_cases, 
 from laws.drawing import SEEDS, SIZES, on_examples
 
 import exactbayes as xb
+from exactbayes.numerics import counts
+from exactbayes.sources import blocks
+from exactbayes.statistics import formula, moments
 
 
 def test_every_model_has_a_case():
@@ -69,3 +72,32 @@ def test_another_prior_needs_no_data_again(case):
     rows = case.rows(0, 12)
     direct = case.model.replace(prior=case.other_prior).update(**rows)
     assert_same(case.fit(rows).with_prior(case.other_prior), direct)
+
+
+@pytest.fixture
+def short_blocks(monkeypatch):
+    """So that a few thousand rows take every shortcut, thread and merge that millions do."""
+    monkeypatch.setattr(formula, "LONG", 64)
+    monkeypatch.setattr(moments, "LONG", 64)
+    monkeypatch.setattr(counts, "PIECE", 100)
+    monkeypatch.setattr(blocks, "FEW", 16)
+    monkeypatch.setattr(blocks, "BLOCK", 1 << 12)
+    return monkeypatch
+
+
+@for_cases()
+@pytest.mark.parametrize("kept_bytes", [0, 1 << 20], ids=["costly terms now", "costly terms later"])
+@pytest.mark.parametrize("layout", ["plain", "grouped", "weighted"])
+def test_long_arrays_give_the_statistics_of_short_ones(case, layout, kept_bytes, request):
+    rows, places = case.rows(0, case.most_rows), np.arange(case.most_rows)
+    more = {"plain": {}, "grouped": {"by": places % 2}, "weighted": {"weights": places % 3}}[layout]
+    expected = case.fit(rows, **more)
+    leaves = expected.stats.leaves()
+    request.getfixturevalue("short_blocks").setattr(blocks, "MOST_KEPT", kept_bytes)
+    post = case.fit(rows, **more)
+    for values in (*rows.values(), *more.values()):
+        values[:] = values[0]  # the caller's arrays are free again, though some terms have yet to be worked out
+    for name, leaf in post.stats.leaves().items():
+        if not name.endswith(("pivot", "offset", "root")):  # which split the same mean in any way
+            np.testing.assert_allclose(leaf, leaves[name], rtol=1e-10, atol=1e-10, err_msg=name)
+    assert_same(post, expected)

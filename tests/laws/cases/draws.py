@@ -43,5 +43,6 @@ CASES = [
         [120, 200],
         draws,
         one_after_another,
+        most_rows=120,
     ),
 ]

@@ -1,0 +1,133 @@
+"""Long arrays take shortcuts. None may cost a digit or let a bad value through."""
+
+import math
+import os
+import pickle
+import threading
+import warnings
+from fractions import Fraction
+
+import mpmath
+import numpy as np
+import pytest
+
+import exactbayes as xb
+from exactbayes.errors import DataError
+from exactbayes.numerics.parallel import in_blocks
+
+LENGTH = 1_200_001
+
+
+def repeated(values, dtype=None):
+    return np.resize(np.array(values, dtype), LENGTH)
+
+
+def tally(values):
+    distinct, times = np.unique(values, return_counts=True)
+    return list(zip(distinct.tolist(), times.tolist(), strict=True))
+
+
+@pytest.mark.parametrize("dtype", ["i1", "u1", "i2", "i4", "i8", "u8", ">i4", "f2", "f4", "f8", ">f8", "g"])
+def test_counts_of_any_type(dtype):
+    y = repeated([0, 127, 3, 100], dtype)
+    post = xb.PoissonModel(prior=xb.Gamma(1, rate=1)).update(y)
+    events = sum(int(value) * times for value, times in tally(y.astype(int)))
+    assert post.dist == xb.Gamma(1 + events, rate=1 + LENGTH)
+    factorials = sum(times * mpmath.loggamma(value + 1) for value, times in tally(y.astype(int)))
+    evidence = mpmath.loggamma(1 + events) - (1 + events) * mpmath.log(1 + LENGTH) - factorials
+    assert post.log_evidence() == pytest.approx(float(evidence), rel=1e-12)
+
+
+@pytest.mark.parametrize("large", [255, 256, 65_536, 2**32 - 1, 2**32, 2**50])
+@pytest.mark.parametrize("dtype", [np.int64, np.float64])
+def test_a_large_count_late_among_small_ones(large, dtype):
+    y = repeated([1, 2], dtype)
+    y[-2] = large
+    assert xb.PoissonModel().update(y).stats.events == sum(int(value) * times for value, times in tally(y))
+
+
+@pytest.mark.parametrize(
+    ("model", "good", "bad"),
+    [
+        *((xb.BernoulliModel(), 1, bad) for bad in (2, -1, 256, 257, 2**32, -(2**63), 0.5, 1e-300, math.inf)),
+        *((xb.PoissonModel(), 3, bad) for bad in (-1, -256, 2.5, 2.0**40 + 0.5, -1e-300, math.inf)),
+        (xb.GeometricModel(), 3, 0),
+        *((xb.ExponentialModel(), 1.5, bad) for bad in (-1e-320, math.inf, -math.inf)),
+        *((xb.GammaModel(shape=2), 1.5, bad) for bad in (0.0, -0.0, -1e-320, math.inf)),
+        *((xb.NormalModel(), 1.5, bad) for bad in (math.inf, -math.inf)),
+        *((xb.BetaModel(), 0.5, bad) for bad in (0.0, 1.0, -0.5)),
+    ],
+)
+def test_the_first_bad_value_is_named(model, good, bad):
+    y = repeated([good], type(bad))
+    y[[700_001, -1]] = bad
+    with pytest.raises(DataError, match="at index 700001,"):
+        model.update(y)
+
+
+def test_more_successes_than_trials_in_columns_of_two_widths():
+    successes, trials = repeated([3, 300]), repeated([44, 301])
+    trials[-2] = 44
+    with pytest.raises(DataError, match=f"300 at index {LENGTH - 2},.* which is 44"):
+        xb.BinomialModel().update(successes=successes, trials=trials)
+
+
+def test_blanks_and_a_negative_zero():
+    post = xb.PoissonModel(prior=xb.Gamma(1, rate=1)).update(repeated([2.0, math.nan, -0.0]))
+    assert (post.dist, post.skipped) == (xb.Gamma(1 + 2 * 400_001, rate=1 + 800_001), 400_000)
+
+
+@pytest.mark.parametrize(
+    "values", [[0.3, 7.1], [1e-200, 1e-150, 3.0], [1e200, 1e-200], [1e-12] * 20 + [1e12] * 12, [1 + 2e-13, 1 + 7e-13]]
+)
+@pytest.mark.parametrize("arrange", [np.asarray, np.sort])
+def test_the_total_of_logs(values, arrange):
+    y = arrange(repeated(values))
+    with mpmath.workdps(40):
+        logs = [times * mpmath.log(value) for value, times in tally(y)]
+        expected = pytest.approx(float(sum(logs)), abs=1e-13 * float(sum(map(abs, logs))), rel=0)
+    assert xb.GammaModel(shape=2).update(y).stats.logs == expected
+    if min(values) >= 1:
+        assert xb.ParetoModel(1).update(y).stats.exposure == expected
+
+
+@pytest.mark.parametrize("centre", [0.0, 3.3, 9.1, 30.7, 1e4, 1e9])
+@pytest.mark.parametrize("groups", [None, 3, 1_500])
+def test_moments_of_repeating_values_at_any_distance_from_zero(centre, groups):
+    """Repeats are the worst case, since their roundings all lean one way."""
+    y, by = centre + repeated([0.1, 0.1, 0.1, 0.1, 0.1, 0.1, 2.9]), groups and np.arange(LENGTH) % groups
+    exact = [(Fraction(value), times) for value, times in tally(y[::groups])]
+    n = sum(times for _, times in exact)
+    mean = sum(value * times for value, times in exact) / n
+    squares, cubes = (float(sum((value - mean) ** power * times for value, times in exact)) for power in (2, 3))
+    for model in (xb.NormalModel(), xb.NormalModel(sigma=1)):
+        spread = (post[0] if (post := model.update(y, by=by)).groups else post).stats.spread
+        assert spread.minus(centre) == pytest.approx(float(mean - Fraction(centre)), abs=1e-11)
+        assert spread.squares == pytest.approx(squares, rel=1e-10)
+        assert math.isnan(spread.cubes) if model.sigma else spread.cubes == pytest.approx(cubes, rel=1e-8)
+
+
+def test_a_pickle_holds_no_rows():
+    assert len(pickle.dumps(xb.PoissonModel().update(repeated([1, 2, 5])))) < 2_000
+
+
+def test_blocks_within_blocks_and_from_many_threads():
+    def nested():
+        found.append(in_blocks(lambda outer: in_blocks(lambda inner: outer.start + inner.start, 4, 1), 30, 10))
+
+    found = []
+    threads = [threading.Thread(target=nested) for _ in range(8)]
+    for act in (threading.Thread.start, threading.Thread.join):
+        for thread in threads:
+            act(thread)
+    assert found == [[[0, 1, 2, 3], [10, 11, 12, 13], [20, 21, 22, 23]]] * 8
+
+
+@pytest.mark.skipif(not hasattr(os, "fork"), reason="needs fork")
+def test_a_forked_process_has_threads_of_its_own():
+    y = repeated([0, 1, 1])
+    expected = xb.BernoulliModel().update(y).dist
+    with warnings.catch_warnings(action="ignore", category=DeprecationWarning):
+        if not (child := os.fork()):
+            os._exit(xb.BernoulliModel().update(y).dist != expected)
+    assert os.waitpid(child, 0)[1] == 0
