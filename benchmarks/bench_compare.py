@@ -69,8 +69,11 @@ def races():
             ten_times=lambda more=more: ours_in_one_call(*more),
             **NOISE,
         )
-    for work, size in (("One lift interval", 1), ("2,000 lift intervals", 2_000)):
-        successes, trials = experiments(size, rng, 5_000, 200_000)
+    for work, (successes, trials) in (
+        ("One lift interval", experiments(1, rng, 5_000, 200_000)),
+        ("One lift interval, small counts", np.array([[[12], [7]], [[60], [65]]])),
+        ("2,000 lift intervals", experiments(2_000, rng, 5_000, 200_000)),
+    ):
         arms = dict(enumerate(map(xb.Beta, successes + 0.5, trials - successes + 0.5)))
         yield Race(
             work,

@@ -157,6 +157,12 @@ def test_the_series_of_a_contrast_agrees_with_direct_integration(trials):
             assert quad(lambda y, x=x, line=line: a.pdf(y) * b.cdf(line(y, x)), *ends) == approx(p, rel=1e-9)
 
 
+def test_a_lift_far_from_zero_keeps_its_heavy_tails():
+    a, b = xb.StudentT(5, 1e9, 1), xb.StudentT(5, 1e9 + 1, 1)
+    near_zero = quad(lambda x: stats.t.pdf(x, 5) * stats.t.cdf(x + 2, 5), -np.inf, np.inf)
+    assert xb.compare({"A": a, "B": b}).lift("B").cdf(3e-9) == approx(near_zero, rel=1e-9)
+
+
 def test_a_heavy_tail_counts_in_the_loss():
     result = xb.compare({"A": xb.InverseGamma(1.2, scale=1), "B": xb.InverseGamma(1.5, scale=1)})
     assert result.expected_loss["B"] - result.expected_loss["A"] == approx(1 / 0.2 - 1 / 0.5, rel=1e-10)

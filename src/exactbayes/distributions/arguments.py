@@ -36,6 +36,10 @@ def positive(name: str, value: Any) -> Real:
     return checked(name, value, "a finite number above 0", lambda x: (x > 0) & (x < math.inf))
 
 
+def non_negative(name: str, value: Any) -> Real:
+    return checked(name, value, "a finite number of 0 or more", lambda x: (x >= 0) & (x < math.inf))
+
+
 def finite(name: str, value: Any) -> Real:
     return checked(name, value, "a finite number", lambda x: abs(x) < math.inf)
 
@@ -61,6 +65,11 @@ def direction(best: Any) -> float:
     if best not in ("max", "min"):
         raise UsageError(f"best is {best!r}, but it must be 'max' or 'min', for whether higher or lower is better")
     return 1.0 if best == "max" else -1.0
+
+
+def worth_or_sd(worth: Any, sd: Any) -> None:
+    if (worth is None) == (sd is None):
+        raise UsageError("give either worth= or sd= with the mean")
 
 
 def ordered(lower: Real, upper: Real) -> tuple[Real, Real]:

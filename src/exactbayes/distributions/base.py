@@ -85,6 +85,17 @@ class Law(Batch):
             shape = leading + self.batch_shape
             return self._masked_draws(self._sample(shape, np.random.default_rng(rng)), len(shape))
 
+    def to_scipy(self) -> Any:
+        """The same distribution, frozen, in `scipy.stats`."""
+        from scipy import stats
+
+        self._require_proper()
+        family, *arguments = self._in_scipy()
+        return getattr(stats, family)(*arguments)
+
+    def _in_scipy(self) -> tuple[Any, ...]:
+        raise UsageError(f"SciPy has no family for {type(self).__name__}")
+
     def _masked_draws(self, draws: Any, ndim: int) -> Any:
         return self._masked(draws)
 

@@ -81,13 +81,8 @@ class Truncated(Product):
     def _in_scipy(self) -> tuple[Any, ...]:
         if not isinstance(bell := self.dist, Normal):
             return super()._in_scipy()
-        return (
-            "truncnorm",
-            (self.lower - bell.mu) / bell.sigma,
-            (self.upper - bell.mu) / bell.sigma,
-            bell.mu,
-            bell.sigma,
-        )
+        scores = ((end - bell.mu) / bell.sigma for end in (self.lower, self.upper))
+        return "truncnorm", *scores, bell.mu, bell.sigma
 
 
 class _Function(Factor):
@@ -120,7 +115,7 @@ class _Function(Factor):
         x = np.clip(at.x, *self._innermost)
         heights = self._logpdf(x)
         for end, power in self._powers:
-            heights = heights + power * (at.log_ratio(end) - np.log((x - end) / (at.anchor - end)))
+            heights = heights + power * at.log_shortfall(end, x)
         return 0.0, heights
 
     @cached_property

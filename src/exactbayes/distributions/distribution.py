@@ -119,14 +119,6 @@ class Distribution(Law, Factor):
         """The shortest interval that holds `level` of the mass."""
         return self._pair(self._hdi, fraction("level", level))
 
-    def to_scipy(self) -> Any:
-        """The same distribution, frozen, in `scipy.stats`."""
-        from scipy import stats
-
-        self._require_proper()
-        family, *arguments = self._in_scipy()
-        return getattr(stats, family)(*arguments)
-
     # A family writes the formulas below. They see only values within the support, and 0 < p <= 0.5.
 
     def _logpmf(self, x: Array) -> Real:
@@ -173,9 +165,6 @@ class Distribution(Law, Factor):
 
     def _sample(self, shape: tuple[int, ...], rng: np.random.Generator) -> Real:
         return self._any_quantile(rng.random(shape), False)
-
-    def _in_scipy(self) -> tuple[Any, ...]:
-        raise UsageError(f"SciPy has no family for {type(self).__name__}")
 
     # What is left is the same for all.
 

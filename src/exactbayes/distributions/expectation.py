@@ -11,11 +11,10 @@ import numpy as np
 from exactbayes.distributions.base import Factor, Landmarks
 from exactbayes.distributions.distribution import Distribution
 from exactbayes.distributions.mixture import Atom, Mixture
-from exactbayes.distributions.product import Area, Product, landmark_arrays
+from exactbayes.distributions.product import Area, Product
 from exactbayes.errors import AccuracyError
 from exactbayes.numerics.elementwise import Array, Real, quiet
 from exactbayes.numerics.points import LINE, Points, Range
-from exactbayes.numerics.quadrature import integrate
 
 MOST_COUNTS = 200_000
 
@@ -56,8 +55,7 @@ def log_mean(dist: Distribution, factor: Factor, within: Range = LINE) -> Real:
 @quiet
 def nodes(dist: Product) -> tuple[Array, Array]:
     """Values and weights that give the mean of any function as smooth as the density, a column for each member."""
-    marks = landmark_arrays(dist._features(), math.prod(dist.batch_shape))
-    grid = integrate(dist._log_product, dist.support, *marks)[1]
+    grid = dist._tabulate(math.prod(dist.batch_shape)).grid
     weights = grid.values * grid.rule.weights[:, None, None, None]
     return grid.points.x.reshape(-1, weights.shape[-1]), weights.reshape(-1, weights.shape[-1])
 
@@ -89,11 +87,10 @@ class PowerCurve(Curve):
     """A curve that nears a power law at the lower end, and is continued as one where floats are too coarse for it."""
 
     def _log_density(self, at: Points) -> tuple[Real, Real]:
-        if not at.has_lower:
+        if not at.within.has_lower:
             return super()._log_density(at)
         end = at.within.lower
         least = np.maximum(np.spacing(np.abs(end)), 1e-20 * (at.anchor - end))
         power = (self._logpdf(end + 16 * least) - self._logpdf(end + least)) / math.log(16)
         x = np.maximum(at.x, end + least)
-        shortfall = at.log_ratio(end) - np.log((x - end) / (at.anchor - end))
-        return 0.0, self._logpdf(x) + np.where(np.isfinite(power), power, 0.0) * shortfall
+        return 0.0, self._logpdf(x) + np.where(np.isfinite(power), power, 0.0) * at.log_shortfall(end, x)

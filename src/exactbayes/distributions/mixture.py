@@ -11,7 +11,7 @@ from typing import Any, Self
 import numpy as np
 
 from exactbayes.distributions import searches
-from exactbayes.distributions.arguments import checked, finite
+from exactbayes.distributions.arguments import checked, finite, non_negative
 from exactbayes.distributions.base import Landmarks, Law
 from exactbayes.distributions.batch import spelled
 from exactbayes.distributions.blend import Blend
@@ -46,9 +46,7 @@ class Mixture(Blend):
             raise UsageError(f"there are {len(laws)} components and {len(weights)} weights; give one for each")
         if improper := [law for law in laws if not np.all(law.proper)]:
             raise UsageError(f"a mixture's components must be proper, and {improper[0]!r} is not")
-        shares = [
-            checked("a weight", w, "a finite number of 0 or more", lambda x: (x >= 0) & (x < math.inf)) for w in weights
-        ]
+        shares = [non_negative("a weight", weight) for weight in weights]
         total = checked("the sum of the weights", sum(shares), "above 0", lambda x: x > 0)
         shares = [share / where(abs(total - 1) < 1e-14, 1.0, total) for share in shares]
         object.__setattr__(self, "__class__", _kind(laws, type(self)))

@@ -115,7 +115,7 @@ class Compound(Distribution):
         rise, fall = (np.exp(self._average(half, centre, side * spread)) for side in (1, -1))
         extreme = self._extreme._mean()
         mean = where(np.isfinite(extreme), centre + spread * (rise - fall) / 2, extreme)
-        if self.support.has_lower or self.support.has_upper:
+        if self.support.has_end:
             return mean
         # Observations that are centred alike have no mean all the same, if their width has none.
         width = self._average(lambda given: np.log(given._landmarks()[0][1]))

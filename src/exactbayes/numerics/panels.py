@@ -34,15 +34,17 @@ class Panels(NamedTuple):
         order = np.argsort(centres, axis=0), np.arange(centres.shape[1])
         centres, scales = centres[order], scales[order]
         is_kink = np.isnan(scales)
+        # A landmark's scale is at most a neighbour's plus the distance between them. A kink has only that.
         scales = np.fmin.reduce(scales + np.abs(within.offset(centres, centres[:, None])), axis=1)
         if len(centres) > _CROWD:
             centres, scales = _thinned(within, centres, scales, is_kink)
+        # Each landmark has the standard panels, cut off half way to its neighbours.
         half_gaps = within.offset(centres[:-1], centres[1:]) / 2
         left, right = np.full((2, *centres.shape), _FIRST_REACH)
         left[1:], right[:-1] = np.arcsinh(half_gaps / scales[1:]), np.arcsinh(half_gaps / scales[:-1])
         edges = np.minimum(np.maximum(_EDGES, -left[:, None]), right[:, None])
         start, stop = edges[:, :-1], edges[:, 1:]
-        landmark, cut = np.nonzero(~(stop <= start).all(axis=2))
+        landmark, cut = np.nonzero(~(stop <= start).all(axis=2))  # the panels that some group has left
         return Panels(within, centres[landmark], scales[landmark], start[landmark, cut], stop[landmark, cut])
 
     def at(self, fractions: Array) -> tuple[Points, Array]:
@@ -83,7 +85,7 @@ class Panels(NamedTuple):
         ):
             if closed:
                 room = np.full(len(marked), 1e9)
-            elif self.within.has_lower or self.within.has_upper:
+            elif self.within.has_end:
                 room = np.maximum(np.log(_FARTHEST / self.within.stretch(self.anchor[row])), 50.0)
             else:
                 room = np.minimum(_FARTHEST, 1e150 * self.scale[row])

@@ -30,6 +30,10 @@ class Range(NamedTuple):
     def has_upper(self) -> bool:
         return _finite(self.upper)
 
+    @property
+    def has_end(self) -> bool:
+        return _finite(self.lower) or _finite(self.upper)
+
     def overlap(self, other: Range) -> Range:
         if type(self.lower) is type(self.upper) is type(other.lower) is type(other.upper) is float:
             return Range(max(self.lower, other.lower), min(self.upper, other.upper))
@@ -43,14 +47,14 @@ class Range(NamedTuple):
 
     def offset(self, anchor: Real, x: Real) -> Real:
         """The distance along the line from an anchor to x."""
-        if not (self.has_lower or self.has_upper):
+        if not self.has_end:
             return x - anchor
         away = _log_ratio(x, anchor, self.lower) if self.has_lower else 0.0
         return away - _log_ratio(x, anchor, self.upper) if self.has_upper else away
 
     def placed(self, centre: Real, width: Real) -> tuple[Real, Real]:
         """A landmark as an anchor strictly inside the range, and a scale along the line."""
-        if not (self.has_lower or self.has_upper):
+        if not self.has_end:
             return centre, 2 * width
         lower, upper = self
         beyond = np.maximum(lower - centre, centre - upper)
@@ -71,7 +75,6 @@ UNIT = Range(0.0, 1.0)
 class Points:
     def __init__(self, within: Range, anchor: Real, offset: Real) -> None:
         self.within, self.anchor, self.offset = within, anchor, np.asarray(offset)
-        self.has_lower, self.has_upper = within.has_lower, within.has_upper
 
     @cached_property
     def step(self) -> Array:
@@ -105,6 +108,10 @@ class Points:
                 return _log_blend((self.anchor - end) / gap, (end - origin) / gap, log_ratio)
         return np.log1p(self.step / gap)
 
+    def log_shortfall(self, end: Real, x: Array) -> Array:
+        """The log of the points' distance from an end, over that of floats x that stand in for them."""
+        return self.log_ratio(end) - np.log((x - end) / (self.anchor - end))
+
     @property
     def log_stretch(self) -> Real:
         """The log of dx / d(offset), less its value at the anchor."""
@@ -114,8 +121,10 @@ class Points:
     def _ends(self) -> list[tuple[Real, Array]]:
         """Each finite end, with the log of how much further from it the points are than their anchors."""
         lower, upper = self.within
-        if not (self.has_lower and self.has_upper):
-            return [(lower, self.offset)] if self.has_lower else [(upper, -self.offset)] if self.has_upper else []
+        if not self.within.has_upper:
+            return [(lower, self.offset)] if self.within.has_lower else []
+        if not self.within.has_lower:
+            return [(upper, -self.offset)]
         below, above = self.anchor - lower, upper - self.anchor
         nearer = np.minimum(below, above) / (upper - lower)
         is_low = below <= above

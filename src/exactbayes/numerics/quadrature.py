@@ -1,5 +1,7 @@
 """The one quadrature: adaptive Gauss panels on log densities, for many groups at once.
 
+Smooth bells have a shortcut in the even rule and in `fourier`; whatever fails their checks comes here.
+
 Values have the axes (node, curve, panel, group). Curves share their group's panels.
 """
 
@@ -15,7 +17,7 @@ from exactbayes.numerics.caching import cached_property
 from exactbayes.numerics.elementwise import Array, Real, quiet, some
 from exactbayes.numerics.panels import Panels
 from exactbayes.numerics.points import Points, Range
-from exactbayes.numerics.rules import Rule, apply, guarded
+from exactbayes.numerics.rules import apply, guarded
 
 # A log density in two parts that are added last: its value at each anchor, and its change from there.
 LogDensity: TypeAlias = Callable[[Points], tuple[Real, Real]]
@@ -32,23 +34,24 @@ _LOWEST = -1e300  # for the top of a curve that is zero everywhere
 
 
 class Grid:
-    """Curves at the nodes of a rule, each scaled to an area of one."""
+    """Curves at the nodes of some panels, each scaled to an area of one."""
 
-    def __init__(self, rule: Rule, points: Points, speed: Real, log_density: LogDensity) -> None:
-        """`speed` is d(offset) / d(fraction of the panel) at each point."""
-        self.rule, self.points, self.speed = rule, points, speed
+    def __init__(self, panels: Panels, log_density: LogDensity) -> None:
+        self.rule = guarded(NODES)
+        points, self.speed = panels.at(self.rule.nodes[:, None, None, None])
+        self.points = points  # and the speed is d(offset) / d(fraction of the panel) at each
         level, change = log_density(points)
-        if points.has_lower or points.has_upper:
+        if points.within.has_end:
             level, change = level + np.log(points.within.stretch(points.anchor)), change + points.log_stretch
         self._floor = level
-        if points.offset.shape[-2] > 1 and np.ndim(level):  # a large level must not swamp the digits of the change
+        if np.ndim(level):  # a large level must not swamp the digits of the change
             self._floor = np.fmax.reduce(level, axis=-2, keepdims=True, initial=_LOWEST)
             change = change + (level - self._floor)
         self._top = np.fmax.reduce(np.fmax.reduce(change), axis=1, keepdims=True, initial=_LOWEST)
         values = np.exp(change - self._top)
-        values *= speed
+        values *= self.speed
         self.values = np.fmax(values, 0.0, out=values)  # a NaN is a density of zero
-        self.masses = apply(rule.weights, values)
+        self.masses = apply(self.rule.weights, values)
         self._area = np.add.reduce(self.masses, axis=1, keepdims=True)
         values /= self._area
         self.masses /= self._area
@@ -98,11 +101,10 @@ def integrate(
 
     A group whose tails never fade is marked in `Grid.diverges`; any other failure raises.
     """
-    rule, zooms = guarded(NODES), 0
-    panels = Panels.around(within, centres, widths)
+    panels, zooms = Panels.around(within, centres, widths), 0
     diverges = np.zeros(centres.shape[1], dtype=bool)
     for _ in range(MOST_ROUNDS):
-        grid = Grid(rule, *panels.at(rule.nodes[:, None, None, None]), log_density)
+        grid = Grid(panels, log_density)
         checked = grid.values if derived is None else np.concatenate([grid.values, derived(grid)], axis=1)
         urgency = np.where(diverges, 0.0, grid.urgency(checked))
         if log_area_only:  # a large log has the same digits with a rougher area, and a noisier integrand

@@ -55,8 +55,9 @@ class Arms:
     @staticmethod
     def of_mapping(given: Mapping[Any, Any]) -> Arms:
         dists = [_one_number(value) for value in given.values()]
+        shapes = {dist.batch_shape for dist in dists}
         try:
-            shape = np.broadcast_shapes(*shapes) if len(shapes := {x.batch_shape for x in dists}) != 1 else shapes.pop()
+            shape = dists[0].batch_shape if len(shapes) == 1 else np.broadcast_shapes(*shapes)
         except ValueError:
             raise UsageError(f"the arms are arrays of unequal shapes: {sorted(shapes)}") from None
         labelled = [x.data.groups for x in given.values() if isinstance(x, Posterior) and x.data.groups is not None]
@@ -86,11 +87,15 @@ class Arms:
         return dist[rows] if dist.batch_shape else dist
 
     def column(self, value: Callable[[Any], Real]) -> Array:
-        """A value of every row's distribution. Several values stack along a first axis."""
-        if len(self.dists) == 1:
-            return _filled(value(self.dists[0]), (len(self.arm),))
-        parts = [_filled(value(dist), self.shape) for dist in self.dists]
-        return np.concatenate([x.reshape(*x.shape[: x.ndim - len(self.shape)], -1) for x in parts], axis=-1)
+        """A value of every row's distribution. A tuple of values gives a column for each, along a first axis."""
+        shape = self.shape if len(self.dists) > 1 else (len(self.arm),)
+
+        def flat(values: Real) -> Array:
+            if isinstance(values, tuple):
+                return np.array([flat(one) for one in values])
+            return np.full(shape, values).ravel()
+
+        return np.concatenate([flat(value(dist)) for dist in self.dists], axis=-1)
 
     @cached_property
     def sizes(self) -> Array | None:
@@ -153,14 +158,6 @@ def _stacked(dists: list[Distribution], shape: tuple[int, ...]) -> list[Distribu
     values = {name: [getattr(dist, name) for dist in dists] for name in kind.parameters}
     if not all(isinstance(value, (float, np.ndarray)) for column in values.values() for value in column):
         return dists
-    return [
-        kind.unchecked(
-            **{name: np.ravel([_filled(x, shape) for x in xs] if shape else xs) for name, xs in values.items()}
-        )
-    ]
-
-
-def _filled(values: Real, shape: tuple[int, ...]) -> Array:
-    several = isinstance(values, tuple)
-    filled = [x if getattr(x, "shape", None) == shape else np.full(shape, x) for x in (values if several else [values])]
-    return np.array(filled) if several else np.asarray(filled[0])
+    if shape:
+        values = {name: [np.broadcast_to(value, shape) for value in column] for name, column in values.items()}
+    return [kind.unchecked(**{name: np.array(column).ravel() for name, column in values.items()})]

@@ -31,7 +31,7 @@ class Window(NamedTuple):
     anchor: Real  # the centre of the leading arm, so that little cancels in the losses
     start: Real  # the worse end
     length: Real  # negative where lower is better
-    is_bent: Real
+    is_bent: Real  # so that its offsets are BEND * sinh of even steps
     nodes: Real  # how many it needs
     tolerance: Real
 
@@ -67,7 +67,6 @@ def contest(arms: Distribution, sign: float) -> Array:
     if not rungs.ndim and rungs < len(SIZES):
         return _scores(arms, window, int(SIZES[rungs]), sign)
     scores = np.full((2, *arms.batch_shape), math.nan)
-
     jobs = []
     for rung in np.unique(rungs[rungs < len(SIZES)]):
         size, alike = int(SIZES[rung]), np.flatnonzero(rungs == rung)
@@ -89,7 +88,7 @@ def _window(arms: Distribution, sign: float) -> Window:
     last, anchor = _extremes(centres) if sign > 0 else _extremes(centres)[::-1]
     behind = sign * within.offset(last, anchor)
     narrowest, widest = _extremes(widths / within.stretch(centres))
-    is_unfolded = within.has_lower or within.has_upper
+    is_unfolded = within.has_end
     ahead = reach(widest, widest if is_unfolded else SLIGHT)
     behind, finest = behind + ahead, fineness(narrowest, narrowest if is_unfolded else SLIGHT)
     if some(is_bent := is_unfolded and ahead + behind > 6 * BEND):

@@ -75,13 +75,16 @@ def _against_baselines(
     """Some values of every row's contrast with its baseline: NaN for the baselines, and where there is none."""
     arms, found = result.arms, np.full((count, len(result.arms.arm)), math.nan)
     allowed = result.has_lift if kind is Lift else result.baseline_rows >= 0
-    rows = np.flatnonzero(
-        allowed[arms.experiment] & (result.baseline_rows[arms.experiment] != np.arange(len(arms.arm)))
-    )
+    rows = np.flatnonzero(allowed[arms.experiment] & _is_challenger(result))
     for batch in [rows] if len(arms.dists) == 1 else (rows[arms.arm[rows] == arm] for arm in range(len(arms.dists))):
         if len(batch):
             found[:, batch] = np.reshape(values(result.contrast(kind, batch)), (count, -1))
     return found
+
+
+def _is_challenger(result: Comparison) -> Array:
+    """For each row, whether it is not its experiment's baseline."""
+    return result.baseline_rows[result.arms.experiment] != np.arange(len(result.arms.arm))
 
 
 def _margin_fields(result: Comparison, margin: float, relative: bool) -> list[Field]:
@@ -121,10 +124,7 @@ def _verdict(result: Comparison, values: dict[str, Array], level: float) -> str:
     span = f"the {kind} of {names[other]} against {names[base]} is {low} to {high} ({level_text(level)} interval)"
     chance = f"{_chance(chances[leader])} chance of being best"
     excludes_zero = ends[0] > 0 or ends[1] < 0
-    rival = base if leader != base else second
-    cost = f"choosing {names[leader]} loses {_loss(losses[leader], losses[rival])} on average"
-    cost += f", and choosing {names[rival]} loses {_loss(losses[rival], losses[rival])}"
-    cost = f"; {cost}" if np.isfinite(losses).all() else ""
+    cost = _costs(names, losses, leader, base if leader != base else second)
     if excludes_zero and chances[leader] >= (1 + level) / 2:
         return f"Choose {names[leader]}: it has {chance}, and {span}{cost}."
     if excludes_zero and leader != base and (ends[0] > 0) == (result.best == "max"):
@@ -139,7 +139,7 @@ def _verdict(result: Comparison, values: dict[str, Array], level: float) -> str:
 def _count_winners(result: Comparison, tail: float) -> str:
     arms = result.arms
     clear = result.scores[0] >= 1 - tail
-    challengers = clear & (result.baseline_rows[arms.experiment] != np.arange(len(clear)))
+    challengers = clear & _is_challenger(result)
     return (
         f"{clear.sum():,} of the {arms.usable.sum():,} experiments have a clear winner, with a chance of at least"
         f" {level_text(1 - tail)} of being best, and in {challengers.sum():,} of those it is not the baseline."
@@ -153,7 +153,14 @@ def _chance(p: float) -> str:
     return f"{'an' if text.startswith(('8', '11.', '18.')) else 'a'} {text}"
 
 
-def _loss(loss: float, beside: float) -> str:
-    return (
-        "next to nothing" if loss <= 1e-6 * beside else np.format_float_positional(loss, 2, fractional=False, trim="-")
-    )
+def _costs(names: list[str], losses: Array, leader: int, rival: int) -> str:
+    if not np.isfinite(losses).all():
+        return ""
+
+    def loss(arm: int) -> str:
+        if losses[arm] <= 1e-6 * losses[rival]:
+            return "next to nothing"
+        return np.format_float_positional(losses[arm], 2, fractional=False, trim="-")
+
+    first, second = (f"choosing {names[arm]} loses {loss(arm)}" for arm in (leader, rival))
+    return f"; {first} on average, and {second}"

@@ -8,9 +8,8 @@ from typing import Any
 import numpy as np
 
 from exactbayes.distributions import searches
-from exactbayes.distributions.arguments import checked, fraction, ordered, positive
+from exactbayes.distributions.arguments import checked, fraction, ordered, positive, worth_or_sd
 from exactbayes.distributions.distribution import Anchored, Distribution
-from exactbayes.errors import UsageError
 from exactbayes.numerics import surface
 from exactbayes.numerics.elementwise import Array, Real, divide, patch, real, some, where
 from exactbayes.numerics.on_use import special
@@ -40,8 +39,7 @@ class Beta(Anchored):
     def from_mean(cls, mean: Real, *, worth: Real | None = None, sd: Real | None = None) -> Beta:
         """The Beta with this mean and either this worth in observations or this standard deviation."""
         mean = fraction("mean", mean)
-        if (worth is None) == (sd is None):
-            raise UsageError("give either worth= or sd= with the mean")
+        worth_or_sd(worth, sd)
         if worth is None:
             most = np.sqrt(mean * (1 - mean))
             sd = checked("sd", sd, f"above 0 and below {np.min(most):.6g} at this mean", lambda x: (x > 0) & (x < most))

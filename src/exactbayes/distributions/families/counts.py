@@ -8,7 +8,7 @@ from typing import Any, ClassVar
 import numpy as np
 
 from exactbayes.distributions import searches
-from exactbayes.distributions.arguments import checked, positive, probability, whole
+from exactbayes.distributions.arguments import non_negative, positive, probability, whole
 from exactbayes.distributions.distribution import Distribution
 from exactbayes.distributions.expectation import log_expectation
 from exactbayes.distributions.families.beta import Beta
@@ -96,7 +96,7 @@ class Poisson(Counts):
     mu: Real
 
     def __init__(self, mu: Real) -> None:
-        self._set(mu=checked("mu", mu, "a finite number of 0 or more", lambda x: (x >= 0) & (x < math.inf)))
+        self._set(mu=non_negative("mu", mu))
 
     def _log_mass(self, k: Array) -> Real:
         return log_poisson(k, self.mu)
@@ -163,9 +163,8 @@ class BetaBinomial(BetaCounts):
         masses = np.exp(self._inside(self._log_mass, np.arange(longest + 2.0).reshape(-1, *(1,) * len(shape))))
         below, above = np.cumsum(masses, axis=0), np.cumsum(masses[::-1], axis=0)[::-1]
         at = np.broadcast_to(np.nan_to_num(k), shape).astype(np.intp)[None]
-        return np.minimum(np.take_along_axis(below, at, 0)[0], 1.0), np.minimum(
-            np.take_along_axis(above, at + 1, 0)[0], 1.0
-        )
+        below, above = np.take_along_axis(below, at, 0)[0], np.take_along_axis(above, at + 1, 0)[0]
+        return np.minimum(below, 1.0), np.minimum(above, 1.0)
 
     def _log_far_count_tail(self, k: Array, upper: bool) -> Real:
         """There are more than k successes when the chance exceeds the next uniform order statistic."""

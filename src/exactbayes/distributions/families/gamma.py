@@ -7,9 +7,8 @@ from typing import Any
 import numpy as np
 
 from exactbayes.distributions import searches
-from exactbayes.distributions.arguments import fraction, ordered, positive
+from exactbayes.distributions.arguments import fraction, ordered, positive, worth_or_sd
 from exactbayes.distributions.distribution import Anchored, Distribution
-from exactbayes.errors import UsageError
 from exactbayes.numerics import surface
 from exactbayes.numerics.elementwise import Array, Real, divide, patch, sqrt, where
 from exactbayes.numerics.on_use import special
@@ -39,8 +38,7 @@ class Gamma(Anchored):
     def from_mean(cls, mean: Real, *, worth: Real | None = None, sd: Real | None = None) -> Gamma:
         """The Gamma with this mean and either this worth, in units of exposure, or this standard deviation."""
         mean = positive("mean", mean)
-        if (worth is None) == (sd is None):
-            raise UsageError("give either worth= or sd= with the mean")
+        worth_or_sd(worth, sd)
         rate = mean / positive("sd", sd) ** 2 if worth is None else positive("worth", worth)
         return cls(mean * rate, rate=rate)
 

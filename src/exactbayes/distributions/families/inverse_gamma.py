@@ -7,16 +7,15 @@ from typing import Any
 
 import numpy as np
 
-from exactbayes.distributions.arguments import checked, ordered, positive
+from exactbayes.distributions.arguments import checked, ordered, positive, worth_or_sd
 from exactbayes.distributions.base import Landmarks
-from exactbayes.distributions.distribution import Distribution
+from exactbayes.distributions.distribution import Anchored
 from exactbayes.distributions.families.gamma import Gamma
-from exactbayes.errors import UsageError
 from exactbayes.numerics.elementwise import Array, Real, divide, sqrt, where
 from exactbayes.numerics.points import HALF_LINE, Points
 
 
-class InverseGamma(Distribution):
+class InverseGamma(Anchored):
     """The distribution of 1 / X, where X ~ Gamma(shape, rate=scale)."""
 
     parameters = ("shape", "scale")
@@ -32,8 +31,7 @@ class InverseGamma(Distribution):
     def from_mean(cls, mean: Real, *, worth: Real | None = None, sd: Real | None = None) -> InverseGamma:
         """The one with this mean and either this worth, which is its shape, or this standard deviation."""
         mean = positive("mean", mean)
-        if (worth is None) == (sd is None):
-            raise UsageError("give either worth= or sd= with the mean")
+        worth_or_sd(worth, sd)
         shape = (mean / positive("sd", sd)) ** 2 + 2 if worth is None else worth
         shape = checked("the shape", shape, "above 1 for there to be a mean; give more worth", lambda x: x > 1)
         return cls(shape, scale=mean * (shape - 1))
@@ -68,9 +66,9 @@ class InverseGamma(Distribution):
     def _logpdf(self, x: Array) -> Real:
         return where(x > 0, self.reciprocal._logpdf(divide(1.0, x)) - 2 * np.log(x), -math.inf)
 
-    def _log_density(self, at: Points) -> tuple[Real, Real]:
+    def _log_change(self, at: Points) -> Real:
         log_ratio = at.log_ratio(0.0)
-        return self._logpdf(at.anchor), -(self.shape + 1) * log_ratio - self.scale / at.anchor * np.expm1(-log_ratio)
+        return -(self.shape + 1) * log_ratio - self.scale / at.anchor * np.expm1(-log_ratio)
 
     def _tails(self, x: Array) -> tuple[Real, Real]:
         above, below = self.reciprocal._bounded_tails(divide(1.0, x))

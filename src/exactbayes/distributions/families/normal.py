@@ -9,7 +9,7 @@ from typing import Any
 
 import numpy as np
 
-from exactbayes.distributions.arguments import finite, fraction, ordered, positive
+from exactbayes.distributions.arguments import finite, fraction, ordered, positive, worth_or_sd
 from exactbayes.distributions.distribution import Anchored
 from exactbayes.errors import UsageError
 from exactbayes.numerics.elementwise import Array, Real, where
@@ -32,8 +32,7 @@ class Normal(Anchored):
     @classmethod
     def from_mean(cls, mean: Real, *, worth: Real | None = None, sd: Real | None = None) -> Normal:
         """The Normal with this mean and either this worth, in readings with an error of 1, or this sd."""
-        if (worth is None) == (sd is None):
-            raise UsageError("give either worth= or sd= with the mean")
+        worth_or_sd(worth, sd)
         return cls(finite("mean", mean), positive("sd", sd) if worth is None else positive("worth", worth) ** -0.5)
 
     @classmethod

@@ -6,7 +6,7 @@ import math
 from typing import Any
 
 from exactbayes.distributions.arguments import positive
-from exactbayes.distributions.distribution import Distribution
+from exactbayes.distributions.distribution import Anchored, Distribution
 from exactbayes.distributions.families.beta_prime import BetaPrime
 from exactbayes.distributions.families.gamma import Gamma
 from exactbayes.distributions.families.transformed import Transformed
@@ -41,7 +41,7 @@ class _AboveMinimum(Transformed):
         return self.minimum + 0.0
 
 
-class Pareto(_AboveMinimum):
+class Pareto(_AboveMinimum, Anchored):
     """P(X > x) = (minimum / x)**shape: a belief about an upper bound, worth `shape` values up to `minimum`.
 
     >>> Pareto(3, minimum=10).mean()
@@ -58,8 +58,8 @@ class Pareto(_AboveMinimum):
     def _base(self) -> Distribution:
         return Gamma.unchecked(shape=1.0, rate=self.shape)
 
-    def _log_density(self, at: Points) -> tuple[Real, Real]:
-        return self._logpdf(at.anchor), -(self.shape + 1) * at.log_ratio(0.0)
+    def _log_change(self, at: Points) -> Real:
+        return -(self.shape + 1) * at.log_ratio(0.0)
 
     def _mean(self) -> Real:
         return where(self.shape > 1, divide(self.minimum * self.shape, self.shape - 1), math.inf)

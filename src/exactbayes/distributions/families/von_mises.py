@@ -13,7 +13,7 @@ from typing import Any
 import numpy as np
 from numpy.polynomial import chebyshev
 
-from exactbayes.distributions.arguments import checked, finite
+from exactbayes.distributions.arguments import finite, non_negative
 from exactbayes.distributions.base import Landmarks
 from exactbayes.distributions.distribution import Anchored, Distribution
 from exactbayes.distributions.expectation import Curve
@@ -97,7 +97,7 @@ class VonMises(Circular, Anchored):
     kappa: Real
 
     def __init__(self, mu: Real, kappa: Real) -> None:
-        self._set(mu=finite("mu", mu), kappa=_concentration("kappa", kappa))
+        self._set(mu=finite("mu", mu), kappa=non_negative("kappa", kappa))
 
     def pulled(self, direction: Real, strength: Real) -> VonMises:
         """The product of this density and another, centred within half a turn of this one."""
@@ -155,7 +155,7 @@ class VonMisesSum(Circular):
     kappa: Real
 
     def __init__(self, mu: Real, certainty: Real, kappa: Real) -> None:
-        certainty, kappa = _concentration("certainty", certainty), _concentration("kappa", kappa)
+        certainty, kappa = non_negative("certainty", certainty), non_negative("kappa", kappa)
         self._set(mu=finite("mu", mu), certainty=certainty, kappa=kappa)
 
     @property
@@ -195,10 +195,6 @@ def _height(x: Array, dist: Distribution) -> Real:
     if isinstance(dist, Mixture):
         return dist._log_average(lambda part: _height(x, part))
     return dist._logpdf(nearest(x, dist.support.lower + math.pi) if is_on_a_turn(dist) else x)
-
-
-def _concentration(name: str, value: Any) -> Real:
-    return checked(name, value, "a finite number of 0 or more", lambda x: (x >= 0) & (x < math.inf))
 
 
 def _scores(tail: float, width: Array) -> Array:

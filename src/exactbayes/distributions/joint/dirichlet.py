@@ -72,10 +72,8 @@ class Dirichlet(Joint):
         heights = np.where(x == 0, at_zero, inner).sum(axis=-1, keepdims=True) - log_gamma_peak(worth)
         return self._masked(np.where(are_shares(x)[..., None], heights, -math.inf).sum(axis=self._own))
 
-    def to_scipy(self) -> Any:
-        from scipy import stats
-
-        return stats.dirichlet(self._alpha)
+    def _in_scipy(self) -> tuple[Any, ...]:
+        return "dirichlet", self._alpha
 
     @property
     def _own(self) -> tuple[int, ...]:

@@ -87,11 +87,8 @@ class InverseWishart(Factored):
         across = np.square(np.triu(ratio, 1)).sum(axis=(-2, -1)) + width * (width - 1) / 2 * math.log(math.pi)
         return self._masked(along.sum(axis=-1) - across / 2 - (width + 1) * triangles.log_determinant(root))
 
-    def to_scipy(self) -> Any:
-        from scipy import stats
-
-        self._require_proper()
-        return stats.invwishart(self.df, self.scale)
+    def _in_scipy(self) -> tuple[Any, ...]:
+        return "invwishart", self.df, self.scale
 
     @property
     def _least_df(self) -> int:

@@ -52,10 +52,8 @@ class MultivariateNormal(Factored):
         misfit = np.vecdot(scores, scores) + self.width * LOG_TWO_PI
         return self._masked(-misfit / 2 - triangles.log_determinant(self.root))
 
-    def to_scipy(self) -> Any:
-        from scipy import stats
-
-        return stats.multivariate_normal(self.mean(), self.covariance)
+    def _in_scipy(self) -> tuple[Any, ...]:
+        return "multivariate_normal", self.mean(), self.covariance
 
     def _entries(self) -> Normal:
         return Normal.unchecked(mu=self.mu, sigma=triangles.lengths(self.widened(self.width).root))

@@ -43,10 +43,8 @@ class MultivariateStudentT(Factored):
         height = log_gamma_moment(self.df / 2, self.df / 2, self.width / 2, np.vecdot(scores, scores) / 2)
         return self._masked(height - self.width * LOG_TWO_PI / 2 - triangles.log_determinant(self.root))
 
-    def to_scipy(self) -> Any:
-        from scipy import stats
-
-        return stats.multivariate_t(self.median(), self.scale, self.df)
+    def _in_scipy(self) -> tuple[Any, ...]:
+        return "multivariate_t", self.median(), self.scale, self.df
 
     def _entries(self) -> StudentT:
         spread = self._masked(triangles.lengths(self.widened(self.width).root), 1)

@@ -87,12 +87,8 @@ class NormalInverseGamma(Joint):
         height = self.marginal("variance").logpdf(variance)
         return self._masked(where(np.isneginf(height), height, height + given._logpdf(np.asarray(mean))))
 
-    def to_scipy(self) -> Any:
-        """The same distribution, frozen, in `scipy.stats`."""
-        from scipy import stats
-
-        self._require_proper()
-        return stats.normal_inverse_gamma(self.mu, self.count, self.shape, self.scale)
+    def _in_scipy(self) -> tuple[Any, ...]:
+        return "normal_inverse_gamma", self.mu, self.count, self.shape, self.scale
 
     def _sample(self, shape: tuple[int, ...], rng: np.random.Generator) -> Real:
         """A pair: the means, and the variances."""
