@@ -7,7 +7,7 @@ from laws.drawing import SEEDS, SIZES, on_examples
 from scipy import integrate, special
 
 import exactbayes as xb
-from exactbayes.distributions.families.von_mises import Circular
+from exactbayes.distributions.families.von_mises import Circular, Wrapped
 
 
 def log_height(dist, value):
@@ -89,6 +89,14 @@ def test_the_predictive_sums_to_its_tail_areas_and_to_one(case):
     assert dist.cdf(low) + between + dist.sf(high) == pytest.approx(1, rel=1e-8)
 
 
+def mean_as_part_of(whole, part):
+    """Angles that lie outside the whole's turn count a full turn further on, or back."""
+    if not isinstance(whole.estimate, Wrapped):
+        return part.mean()
+    start, stop = whole.estimate.support
+    return part.mean() + 2 * np.pi * (part.prob(below=start) - part.prob(above=stop))
+
+
 @for_cases()
 def test_a_mixture_prior_is_weighed_by_the_evidence(case):
     rows, row = next_row(case, 1, 8)
@@ -96,7 +104,7 @@ def test_a_mixture_prior_is_weighed_by_the_evidence(case):
     parts = [case.fit(rows).with_prior(prior) for prior in priors]
     logs = np.log(weights) + [part.log_evidence() for part in parts]
     post = parts[0].with_prior(xb.Mixture(priors, weights))
-    mean = np.tensordot(special.softmax(logs), [part.mean() for part in parts], 1)
+    mean = np.tensordot(special.softmax(logs), [mean_as_part_of(post, part) for part in parts], 1)
     assert_close([post.log_evidence(), post.mean()], [special.logsumexp(logs), mean])
     assert_predicts_the_evidence(case, post, row)
 
