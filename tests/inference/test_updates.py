@@ -189,3 +189,9 @@ def test_a_sample_too_small_for_its_skew_earns_a_note():
     spend = rng.lognormal(4, 1, 3_000) * (rng.random(3_000) < 0.02)
     assert f"skew of {stats.skew(spend):.1f}" in xb.NormalModel().update(spend[:1_000]).update(spend[1_000:]).notes[0]
     assert xb.NormalModel().update(rng.normal(size=12)).notes == []
+
+
+def test_a_question_beyond_the_range_gets_a_note():
+    post = xb.BernoulliModel().update([1, 0, 0])
+    assert "cannot be 19. Write a percentage as a fraction" in post.summary(above=19).notes[0]
+    assert not post.summary(above=0, below=1).notes

@@ -23,7 +23,7 @@ def test_passwords_are_hidden(url, shown):
 
 def test_a_missing_extra_says_how_to_install_it(monkeypatch):
     monkeypatch.setitem(sys.modules, "ibis", None)
-    with pytest.raises(UsageError, match=r'me:\*\*\*@.*pip install "\.\[postgres\]"'):
+    with pytest.raises(UsageError, match=r'me:\*\*\*@.*pip install "ibis-framework\[postgres\]"'):
         connect("postgresql://me:secret@127.0.0.1/db", "t")
 
 

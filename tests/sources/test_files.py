@@ -347,6 +347,17 @@ def test_a_total_among_the_rows_is_refused(saved, rows):
     assert model.update(path, successes="s", trials="n", where="g not in ('Total', 'Subtotal')").n == 60
 
 
+@pytest.mark.parametrize("label", ["Subtotal", "Total", "North Total", "Total for May"])
+def test_subtotals_far_from_the_ends_of_a_long_file_are_refused(saved, label):
+    rows, model = "a,1,10\n" * 30_000, xb.BinomialModel()
+    path = saved(f"g,s,n\n{rows}{label},30000,300000\n{rows}Total,30000,300000\n")
+    with pytest.raises(DataError, match=f"such as '{label}' in column 1, which would count twice"):
+        model.update(path, successes="s", trials="n")
+    assert model.update(path, successes="s", trials="n", where=f"g != '{label}'").n == 600_000
+    path = saved(f"g,s,n\n{rows}Total Recall,1,10\n{rows}Total,60001,600010\n")
+    assert model.update(path, successes="s", trials="n").n == 600_010
+
+
 def test_free_text_is_no_total_and_a_repeated_header_no_failure(saved):
     assert xb.BernoulliModel().update(saved("y,comment\n1,good\n0,bad\n1,overall\n"), y="y").n == 3
     joined = saved("g,y\na,won\nb,lost\n\ufeffg,y\na,won\n")

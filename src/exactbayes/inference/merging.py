@@ -36,11 +36,13 @@ def merged(parts: Sequence[Reduction]) -> Reduction:
 
 
 def require_alike(model: Model[Any], other: Model[Any]) -> None:
-    if other.unlabelled and other.name == model.name:
+    if other.name != model.name:
+        raise DataError(f"only posteriors of one model and prior can be merged, not {model.name} and {other.name}")
+    if other.unlabelled:
         other = other.replace(**{other.unlabelled: getattr(model, other.unlabelled)})
     if other == model:
         return
-    learned = [x.levels for x in model.inputs if x.levels and other.name == model.name]
+    learned = [x.levels for x in model.inputs if x.levels]
     remedy = "".join(
         f". Each took its {name} from its own data: give them all the same {name}= (--{name})"
         for name in learned

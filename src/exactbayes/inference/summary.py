@@ -35,7 +35,17 @@ def estimates(post: Posterior, level: float, above: float | None, below: float |
     if components:
         groups = crossed(groups, post.model.parameters[0], components)
     asked: dict[str, Any] = {name: x for name, x in (("above", above), ("below", below)) if x is not None}
-    return explained(post, fields, groups, level=level, **asked)
+    notes = [note for value in asked.values() if (note := _out_of_range(post.model, float(value)))]
+    return explained(post, fields, groups, notes=notes, level=level, **asked)
+
+
+def _out_of_range(model: Model[Any], value: float) -> str | None:
+    lower, upper = model.range
+    if lower <= value <= upper:
+        return None
+    advice = " Write a percentage as a fraction." if upper == 1 < value else ""
+    extent = f"from {spelled(lower)} to {spelled(upper)}"
+    return f"The {subject(model)} lies {extent}, so it cannot be {spelled(value)}.{advice}"
 
 
 def distribution_fields(

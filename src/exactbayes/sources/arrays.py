@@ -49,6 +49,7 @@ class Arrays:
         stats, used = reduce_blocks(request, columns, length, codes, 0 if groups is None else len(groups))
         return Reduction(stats, groups, used, length - used)
 
+    @quiet
     def rows(self, request: Request) -> Rows:
         columns, length = _columns(request)
         if length is None and any(value != value for value in columns.values()):

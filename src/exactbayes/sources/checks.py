@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 
 from exactbayes.errors import DataError
-from exactbayes.numerics.elementwise import Array, quiet, some
+from exactbayes.numerics.elementwise import Array, some
 from exactbayes.sources.columns import split
 from exactbayes.sources.values import BadValueError, rule_of
 from exactbayes.statistics import Input, Support
@@ -18,7 +18,6 @@ from exactbayes.statistics.formula import Given, stored
 from exactbayes.statistics.inputs import LARGEST
 
 
-@quiet
 def complete_rows(inputs: Sequence[Input], columns: Mapping[str, Any], start: int | None) -> Array | None:
     """Which rows have no blank, if any has one. Raises at a bad value, counting the rows from `start`."""
     gaps = []

@@ -31,11 +31,8 @@ def connect(url: str, table: str) -> Any:
         if name in names:
             return database.table(name, **({"database": schema} if schema else {}))
     except ImportError:
-        extra = (
-            '".[postgres]" in the checkout of exactbayes' if backend == "postgres" else f'"ibis-framework[{backend}]"'
-        )
-        message = f"reading {shown} needs Ibis and a driver: run pip install {extra}"
-        problem: Exception = UsageError(message)
+        advice = f'run pip install "ibis-framework[{backend}]"'
+        problem: Exception = UsageError(f"reading {shown} needs Ibis and a driver: {advice}")
     except Exception as error:  # drivers share no base class
         problem = DataError(f"cannot read {shown}: {_scrubbed(str(error), url)}")
     else:

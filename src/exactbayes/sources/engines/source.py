@@ -61,7 +61,9 @@ def _needs(request: Request) -> Iterator[Need]:
             if isinstance(name, float) and not wanted.many:  # 1.0 is never the column that is numbered 1
                 continue
             is_value = as_number(_name(name, wanted.name)) is not None
-            yield Need(name, is_value and not (wanted.many or wanted.categorical), numeric, wanted.support.whole, truth)
+            optional = is_value and not (wanted.many or wanted.categorical)
+            hint = f" (name the column to use with {name}= or --{name})" * (name == wanted.name)
+            yield Need(name, optional, numeric, wanted.support.whole, truth, hint)
     options = request.options
     yield from (Need(_name(name, "by")) for name in listed(request.by))
     yield from (Need(name) for name in (options.unit, options.time) if name is not None)

@@ -34,6 +34,7 @@ class Need(NamedTuple):
     numeric: bool = False  # its text is to be read as numbers
     whole: bool = False
     truth: bool = False  # its text is to be read as true or false
+    hint: str = ""  # for when there is no such column
 
 
 class Column(NamedTuple):
@@ -85,6 +86,11 @@ class Table:
     def in_memory(self) -> bool:
         return isinstance(self.frame, nw.DataFrame)
 
+    @property
+    def is_text(self) -> bool:
+        """Whether it is read from a file with no types."""
+        return False
+
     def holds_at_most(self, rows: int) -> bool:
         """Whether the table is on this machine, and is known without a scan to be no longer than that."""
         return False
@@ -123,5 +129,7 @@ def locate(needs: Sequence[Need], names: Sequence[Any], table: str, hint: str = 
         if found:
             places[need.name] = found[0]
         elif not need.optional:
-            raise UnknownColumnError(f"{table} has no column {need.name!r}{hint}; {choices(str(need.name), names)}")
+            raise UnknownColumnError(
+                f"{table} has no column {need.name!r}{hint or need.hint}; {choices(str(need.name), names)}"
+            )
     return places

@@ -26,7 +26,9 @@ def tally(selection: Selection) -> Reduction | None:
     keys, frame = selection.keys(), selection.frame.lazy()
     is_bounded = all(x.support is OUTCOME or selection.is_worded(x) for x in selection.varying)  # a few a group
     is_discrete = all(wanted.support.whole or selection.is_worded(wanted) for wanted in selection.varying)
-    if not keys or not (is_bounded or (is_discrete and repeats(frame, keys))):
+    # A sample is slow to take from a text file, and without a tally words need a scan of their own.
+    always_pays = is_bounded and (selection.table.is_text or any(map(selection.is_worded, selection.varying)))
+    if not keys or not (always_pays or (is_discrete and repeats(frame, keys))):
         return None
     capped = {} if is_bounded else _caps(selection)
     cuts = {key: nw.when(nw.col(key) > cap).then(cap).otherwise(nw.col(key)) for key, cap in capped.items()}

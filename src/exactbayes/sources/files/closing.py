@@ -5,6 +5,7 @@ from __future__ import annotations
 import math
 import re
 from collections.abc import Collection
+from typing import NamedTuple
 
 from exactbayes.errors import DataError
 from exactbayes.sources.files.numerals import marks_of
@@ -13,21 +14,28 @@ from exactbayes.sources.files.records import Record, is_aside, is_empty, records
 WORDS = r"(grand |sub-? ?)?(totals?|totale|totaal|sum|summe|gesamt|gesamtergebnis|overall)"
 TOTAL = re.compile(rf"{WORDS}( ?\(.*\)| ?:.*|[ ,;]+[\d.,]+)?\W*", re.IGNORECASE)
 INNER_TOTAL = re.compile(r"\b(sub-?)?totals?\b", re.IGNORECASE)
+SUBTOTAL = r"(?i)^\s*(sub-? ?total.*|totals?( ?[:(].*| for .*)?|.* (sub-?)?total)\s*$"  # but not "Total Recall"
 SUMMARY = re.compile(r"(average|avg|mean|median|min|minimum|max|maximum|count|sd|std\.? ?dev)\b.*", re.IGNORECASE)
 MAYBE_TOTAL = re.compile(rf"(.* )?({WORDS}|all)\b.*|", re.IGNORECASE)
 MOST_REMARKS = 10  # lines between a total and the end of the file
 LONG = 500  # rows; no ordinary row exceeds the sum of so many
 
 
+class Closing(NamedTuple):
+    lines: int  # to leave out
+    notes: tuple[str, ...]  # that say so
+    labelled: set[int]  # the columns, other than those in use, in which a row of totals is named as one
+
+
 def closing_lines(
     tail: list[str], sample: list[Record], separator: str, width: int, used: Collection[int], name: str
-) -> tuple[int, tuple[str, ...]]:
-    """How many of a file's last lines to leave out, and the notes that say so.
+) -> Closing:
+    """What follows a file's last row of data.
 
     `sample` holds the rows that were seen, the last ones among them, and `used` the columns that the request names.
     """
     rows = [record for record in sample if not is_aside(record, width)]
-    above, notes, count = rows.copy(), [], 0
+    above, notes, count, labelled = rows.copy(), [], 0, set[int]()
     doubtful: list[str] = []  # notes on lines that are no data if a total stands above them
     for seen, line in enumerate(reversed(tail), 1):
         record = next(records([line], separator))
@@ -39,6 +47,7 @@ def closing_lines(
             if _is_total(record, above, used, name):
                 notes += [*doubtful, f"The closing row of totals in {name} was left out: {line.strip()[:60]!r}."]
                 doubtful = []
+                labelled |= {at for at, cell in enumerate(record) if INNER_TOTAL.search(cell) and at not in used}
             elif _is_footnote(record, width):
                 (doubtful or notes).append(below)
             elif _is_remark(record, width):
@@ -47,7 +56,7 @@ def closing_lines(
                 break
         count = count if doubtful else seen
     _refuse_inner_totals(rows[: len(rows) - len(notes)], used, name)
-    return count, tuple(reversed(notes))
+    return Closing(count, tuple(reversed(notes)), labelled)
 
 
 def _is_total(record: Record, above: list[Record], used: Collection[int], name: str) -> bool:
@@ -59,7 +68,7 @@ def _is_total(record: Record, above: list[Record], used: Collection[int], name: 
     column = [row[at].strip() for row in above if at < len(row)]
     inner = [cell for cell in column if INNER_TOTAL.search(cell)]
     if inner and at not in used and is_empty(record[:at]):
-        raise _counts_twice(name, inner[0], at)
+        raise counts_twice(name, inner[0], at)
     return words[at] not in column  # a word that recurs is a label
 
 
@@ -79,10 +88,10 @@ def _refuse_inner_totals(rows: list[Record], used: Collection[int], name: str) -
     if 2 * len(proven) > len(places):
         at = next(at for at, cell in enumerate(proven[0]) if INNER_TOTAL.search(cell))
         if at not in used:
-            raise _counts_twice(name, proven[0][at].strip(), at)
+            raise counts_twice(name, proven[0][at].strip(), at)
 
 
-def _counts_twice(name: str, word: str, at: int) -> DataError:
+def counts_twice(name: str, word: str, at: int) -> DataError:
     return DataError(
         f"{name} has totals among its rows, such as {word!r} in column {at + 1}, which would count "
         "twice; leave them out with --where (where=)"

@@ -13,15 +13,16 @@ from typing import NamedTuple
 import narwhals as nw
 
 from exactbayes.errors import DataError
+from exactbayes.numerics.elementwise import Array
 from exactbayes.sources.engines.fetch import fetch
 from exactbayes.sources.engines.table import Need, locate
 from exactbayes.sources.files.body import Body, copy_bytes
-from exactbayes.sources.files.closing import closing_lines
+from exactbayes.sources.files.closing import SUBTOTAL, Closing, closing_lines, counts_twice
 from exactbayes.sources.files.layout import Layout, find_layout, trimmed
 from exactbayes.sources.files.marks import decimal_mark, marked
 from exactbayes.sources.files.numerals import marks_of, number_sql
 from exactbayes.sources.files.records import WHITESPACE, Record, even_out, is_aside, is_empty, records
-from exactbayes.sources.files.scan import Care, Reading, Scan
+from exactbayes.sources.files.scan import Care, Reading, Scan, literal
 from exactbayes.sources.values import TRUTH_WORDS
 
 HEAD = 1_000  # lines
@@ -44,7 +45,7 @@ class Ends(NamedTuple):
     start: int  # the bytes between which the rows lie
     stop: int
     is_plain: bool  # whether DuckDB can find the rows in the file as it is
-    notes: tuple[str, ...]
+    closing: Closing
 
 
 def scan_delimited(path: Path, name: str, reading: Reading, line_word: str = "on line") -> Scan:
@@ -53,6 +54,9 @@ def scan_delimited(path: Path, name: str, reading: Reading, line_word: str = "on
     except csv.Error as error:
         raise DataError(f"{name} cannot be read as a table: {error}") from None
     body, notes = _body(path, name, ends, reading)
+    for at in () if ends.is_whole else ends.closing.labelled:  # a file that ends in a total may have more, unseen
+        for label in _cells(body, at, f"regexp_matches(text, {literal(SUBTOTAL)})", 1, reading):
+            raise counts_twice(name, label.strip(), at)
     if reading.care is Care.TYPED and not ends.is_whole:
         body = body._replace(truths=_truths(reading.needs, ends))
     numeric = [need for need in reading.needs if need.numeric and need.name in ends.places]
@@ -71,7 +75,7 @@ def scan_delimited(path: Path, name: str, reading: Reading, line_word: str = "on
         numbers={wanted: number_sql(f"f{ends.places[wanted]}", mark) for wanted, mark in marks.items()},
         place=lambda index: f"{line_word} {body.line(index):,}",
         is_filled=is_filled,
-        notes=ends.notes + notes,
+        notes=ends.closing.notes + notes,
     )
 
 
@@ -89,13 +93,13 @@ def _ends(path: Path, name: str, reading: Reading) -> Ends:
     rows = list(records(tail if is_whole else head[layout.body :], layout.separator))
     rows += [] if is_whole else [next(records([line], layout.separator)) for line in tail]
     width = _width(layout, rows)
-    count, notes = closing_lines(tail, rows, layout.separator, width, places.values(), name)
-    closing = tail[len(tail) - count :]
-    if (stop := path.stat().st_size - _size(closing)) <= start:
+    closing = closing_lines(tail, rows, layout.separator, width, places.values(), name)
+    below = tail[len(tail) - closing.lines :]
+    if (stop := path.stat().st_size - _size(below)) <= start:
         raise EmptyFileError(f"{name} has a header but no rows")
     is_plain = layout.top == 0 and layout.body <= 1 and width == len(layout.names)
-    is_plain &= not "".join(closing).strip("\r\n") and not raw_head[0].startswith('\ufeff"')
-    return Ends(layout, places, width, rows[: len(rows) - count], is_whole, start, stop, is_plain, notes)
+    is_plain &= not "".join(below).strip("\r\n") and not raw_head[0].startswith('\ufeff"')
+    return Ends(layout, places, width, rows[: len(rows) - closing.lines], is_whole, start, stop, is_plain, closing)
 
 
 def _body(path: Path, name: str, ends: Ends, reading: Reading) -> tuple[Body, tuple[str, ...]]:
@@ -124,10 +128,15 @@ def _mark(need: Need, name: str, ends: Ends, body: Body, reading: Reading) -> st
     at, separator = ends.places[need.name], ends.layout.separator
     own = marked(row[at] for row in ends.rows if at < len(row))
     if not ends.is_whole and separator != "," and all(len(marks_of(text)) > 1 for text in own):
-        query = f"SELECT f{at} AS text FROM {body.reader()} WHERE contains(text, '.') OR contains(text, ',')"
-        own = marked(fetch(nw.from_native(reading.connection.sql(query)).head(100_000))["text"])
+        own = marked(_cells(body, at, "contains(text, '.') OR contains(text, ',')", 100_000, reading))
     others = marked(cell for row in ends.rows[:200] for cell in row)
     return decimal_mark(own, others, separator, need.whole, f"{name}: column {str(ends.layout.names[at])!r}")
+
+
+def _cells(body: Body, at: int, condition: str, most: int, reading: Reading) -> Array:
+    """The first cells of a column, from anywhere in the file, whose `text` meets a condition in SQL."""
+    query = f"SELECT f{at} AS text FROM {body.reader()} WHERE {condition} LIMIT {most}"
+    return fetch(nw.from_native(reading.connection.sql(query)))["text"]
 
 
 def _size(lines: list[str]) -> int:

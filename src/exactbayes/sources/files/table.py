@@ -44,9 +44,12 @@ class FileTable(Table):
         notes = tuple(note for scan in scans for note in scan.notes)
         return FileTable(frame, columns, True, reading.options, notes, scans)
 
+    @property
+    def is_text(self) -> bool:
+        return any(scan.is_text for scan in self.scans)
+
     def holds_at_most(self, rows: int) -> bool:
-        is_parquet = not any(scan.is_text for scan in self.scans)
-        return is_parquet and bool(fetch(self.frame.select(nw.len()))["len"][0] <= rows)
+        return not self.is_text and bool(fetch(self.frame.select(nw.len()))["len"][0] <= rows)
 
     def labels(self, column: Column, values: Any) -> Factorized:
         """Text that spells integers, and nothing else, becomes them, so that files and frames agree."""
@@ -54,10 +57,10 @@ class FileTable(Table):
         if not column.is_text or not len(found.labels):
             return found
         texts = found.labels.tolist()
-        if any(scan.is_text for scan in self.scans) and all(map(INTEGER.fullmatch, texts)):
+        if self.is_text and all(map(INTEGER.fullmatch, texts)):
             with suppress(OverflowError):
                 return Factorized.of(found.labels.astype(np.int64), found.codes)
-        if self.options.label_case == "keep" or (joined := "".join(texts)) in (joined.lower(), joined.upper()):
+        if self.options.label_case == "keep" or _has_one_case("".join(texts)):
             return found
         return found if len(set(map(str.casefold, texts))) == len(texts) else self._one_case(column, found)
 
@@ -82,6 +85,10 @@ class FileTable(Table):
         hint = "; if its decimal mark was misread, set it with --decimal" * bool(is_odd and re.search("[.,]", value))
         place = scan.place(int(row["record"][0]))
         return f"{scan.name}: column {column.name!r} is {shown} {place}, but it must be {error.rule}{hint}"
+
+
+def _has_one_case(text: str) -> bool:
+    return text == text.lower() or text == text.upper()
 
 
 def _select(scan: Scan, file: int, keys: dict[Any, str], parsed: dict[Any, str]) -> str:
