@@ -10,7 +10,7 @@ import pandas as pd
 import pytest
 
 import exactbayes as xb
-from exactbayes.sources.engines.exclusion import exclude_each_other
+from exactbayes.sources.engines.where.exclusion import exclude_each_other
 from exactbayes.sources.files import Files
 
 COIN = xb.BernoulliModel()

@@ -97,7 +97,7 @@ def _are_apart(one: Mapping[str, str], other: Mapping[str, str]) -> bool:
     differing = {key for key in one.keys() & other.keys() if one[key] != other[key]}
     if differing != {"where"}:
         return bool(differing)
-    from exactbayes.sources.engines.exclusion import exclude_each_other
+    from exactbayes.sources.engines.where.exclusion import exclude_each_other
 
     return exclude_each_other(one["where"], other["where"])
 

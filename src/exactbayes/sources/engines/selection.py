@@ -20,9 +20,9 @@ from exactbayes.numerics.caching import cached_property
 from exactbayes.sources.arrays import ARRAYS
 from exactbayes.sources.checks import check_number
 from exactbayes.sources.columns import listed
-from exactbayes.sources.engines import where
 from exactbayes.sources.engines.fetch import Frame, fetch
 from exactbayes.sources.engines.table import POSITION, UNREADABLE, Column, Table, distinct
+from exactbayes.sources.engines.where import grammar
 from exactbayes.sources.request import Request
 from exactbayes.sources.values import BadValueError, is_named, meanings
 from exactbayes.statistics import OUTCOME, Input, Term
@@ -39,7 +39,7 @@ class Selection:
             if column.dtype.is_nested():
                 raise DataError(f"column {column.name!r} holds lists or records, but it must hold one value a row")
         condition = request.options.where
-        self.frame: Frame = table.frame.filter(where.condition(condition, table)) if condition else table.frame
+        self.frame: Frame = table.frame.filter(grammar.condition(condition, table)) if condition else table.frame
         self.by = [table.columns[name] for name in listed(request.by)]
         self.by_keys = list(dict.fromkeys(column.key for column in self.by))
         self.varying = [wanted for wanted in request.inputs if self.columns(wanted)]

@@ -8,16 +8,17 @@ from typing import Any, TypeVar
 from exactbayes.errors import UsageError
 from exactbayes.sources.arrays import ARRAYS
 from exactbayes.sources.columns import listed
-from exactbayes.sources.engines import comoments, where
-from exactbayes.sources.engines.aggregate import aggregate
 from exactbayes.sources.engines.fetch import fetch
-from exactbayes.sources.engines.forms import has_form
 from exactbayes.sources.engines.in_memory import reduce_rows, usable_rows
-from exactbayes.sources.engines.query import NeedsRowsError
 from exactbayes.sources.engines.selection import Selection, as_number
+from exactbayes.sources.engines.sums import comoments
+from exactbayes.sources.engines.sums.aggregate import aggregate
+from exactbayes.sources.engines.sums.forms import has_form
+from exactbayes.sources.engines.sums.query import NeedsRowsError
 from exactbayes.sources.engines.table import Need, Table, distinct
 from exactbayes.sources.engines.tally import repeats, tally
 from exactbayes.sources.engines.units import by_unit
+from exactbayes.sources.engines.where import grammar
 from exactbayes.sources.request import Options, Reduction, Request, Rows
 from exactbayes.statistics import OUTCOME, Input
 
@@ -67,7 +68,7 @@ def _needs(request: Request) -> Iterator[Need]:
     options = request.options
     yield from (Need(_name(name, "by")) for name in listed(request.by))
     yield from (Need(name) for name in (options.unit, options.time) if name is not None)
-    yield from where.needs(options.where)
+    yield from grammar.needs(options.where)
 
 
 def _name(name: Any, role: str) -> Any:

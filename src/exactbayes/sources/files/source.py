@@ -15,13 +15,13 @@ from exactbayes.numerics.on_use import import_meanwhile
 from exactbayes.sources.engines.fetch import EngineError, first_line
 from exactbayes.sources.engines.source import TableSource
 from exactbayes.sources.engines.table import Need, Table
-from exactbayes.sources.files.delimited import EmptyFileError
 from exactbayes.sources.files.fingerprint import traced
 from exactbayes.sources.files.formats import scan
 from exactbayes.sources.files.paths import resolve
 from exactbayes.sources.files.progress import progress
 from exactbayes.sources.files.scan import Care, Reading, Scan
 from exactbayes.sources.files.table import FileTable
+from exactbayes.sources.files.text.delimited import EmptyFileError
 from exactbayes.sources.request import Options, Reduction, Request, Rows
 
 T = TypeVar("T")

@@ -9,8 +9,8 @@ from typing import Any
 
 from exactbayes.errors import DataError
 from exactbayes.sources.engines.table import UnknownColumnError, find
-from exactbayes.sources.files.delimited import EmptyFileError, scan_delimited
 from exactbayes.sources.files.scan import Reading, Scan
+from exactbayes.sources.files.text.delimited import EmptyFileError, scan_delimited
 from exactbayes.statistics.labels import choices
 
 

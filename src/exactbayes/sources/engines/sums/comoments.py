@@ -16,8 +16,8 @@ import numpy as np
 
 from exactbayes.numerics import triangles
 from exactbayes.numerics.elementwise import Array, share
-from exactbayes.sources.engines.forms import Finish, form
-from exactbayes.sources.engines.query import MOST_LOSS, Cells, NeedsRowsError, Query
+from exactbayes.sources.engines.sums.forms import Finish, form
+from exactbayes.sources.engines.sums.query import MOST_LOSS, Cells, NeedsRowsError, Query
 from exactbayes.statistics import Column, Comoments, Scatter
 
 MOST_COLUMNS = 64  # a query has a sum for every pair

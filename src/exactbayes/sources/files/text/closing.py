@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 from exactbayes.errors import DataError
 from exactbayes.sources.files.numerals import marks_of
-from exactbayes.sources.files.records import Record, is_aside, is_empty, records
+from exactbayes.sources.files.text.records import Record, is_aside, is_empty, records
 
 WORDS = r"(grand |sub-? ?)?(totals?|totale|totaal|sum|summe|gesamt|gesamtergebnis|overall)"
 TOTAL = re.compile(rf"{WORDS}( ?\(.*\)| ?:.*|[ ,;]+[\d.,]+)?\W*", re.IGNORECASE)

@@ -15,8 +15,8 @@ from typing import NamedTuple, NoReturn
 import narwhals as nw
 
 from exactbayes.errors import UsageError
-from exactbayes.sources.engines.comparisons import OPERATORS, Test, Value, outcomes
 from exactbayes.sources.engines.table import Need, Table
+from exactbayes.sources.engines.where.comparisons import OPERATORS, Test, Value, outcomes
 
 DEEPEST = 50
 MOST_TESTS = 200

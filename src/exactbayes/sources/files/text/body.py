@@ -8,8 +8,8 @@ from collections.abc import Collection, Mapping
 from pathlib import Path
 from typing import NamedTuple
 
-from exactbayes.sources.files.records import line_of
 from exactbayes.sources.files.scan import literal, path_literal
+from exactbayes.sources.files.text.records import line_of
 
 
 class Body(NamedTuple):

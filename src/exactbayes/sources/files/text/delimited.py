@@ -16,13 +16,13 @@ from exactbayes.errors import DataError
 from exactbayes.numerics.elementwise import Array
 from exactbayes.sources.engines.fetch import fetch
 from exactbayes.sources.engines.table import Need, locate
-from exactbayes.sources.files.body import Body, copy_bytes
-from exactbayes.sources.files.closing import SUBTOTAL, Closing, closing_lines, counts_twice
-from exactbayes.sources.files.layout import Layout, find_layout, trimmed
-from exactbayes.sources.files.marks import decimal_mark, marked
 from exactbayes.sources.files.numerals import marks_of, number_sql
-from exactbayes.sources.files.records import WHITESPACE, Record, even_out, is_aside, is_empty, records
 from exactbayes.sources.files.scan import Care, Reading, Scan, literal
+from exactbayes.sources.files.text.body import Body, copy_bytes
+from exactbayes.sources.files.text.closing import SUBTOTAL, Closing, closing_lines, counts_twice
+from exactbayes.sources.files.text.layout import Layout, find_layout, trimmed
+from exactbayes.sources.files.text.marks import decimal_mark, marked
+from exactbayes.sources.files.text.records import WHITESPACE, Record, even_out, is_aside, is_empty, records
 from exactbayes.sources.values import TRUTH_WORDS
 
 HEAD = 1_000  # lines

@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 
 from exactbayes.sources.engines.table import Need, find
 from exactbayes.sources.files.numerals import marks_of
-from exactbayes.sources.files.records import ONE_COLUMN, WHITESPACE, Record, is_aside, records
+from exactbayes.sources.files.text.records import ONE_COLUMN, WHITESPACE, Record, is_aside, records
 from exactbayes.sources.request import Options
 
 SEPARATORS = ("\t", ";", "|", ",")  # the rarest in text and numbers first

@@ -7,9 +7,9 @@ from collections.abc import Mapping
 from datetime import datetime
 from typing import Any
 
-from exactbayes.sources.engines.comparisons import ISO_DATE, OPERATORS, Test, Value
 from exactbayes.sources.engines.table import NUMERAL
-from exactbayes.sources.engines.where import Junction, parse, tests_in
+from exactbayes.sources.engines.where.comparisons import ISO_DATE, OPERATORS, Test, Value
+from exactbayes.sources.engines.where.grammar import Junction, parse, tests_in
 from exactbayes.statistics.labels import label_text
 
 

@@ -10,9 +10,9 @@ import numpy as np
 
 from exactbayes.numerics.elementwise import Array, quiet
 from exactbayes.sources.engines.fetch import ONE, Frame, fetch, held
-from exactbayes.sources.engines.forms import form
-from exactbayes.sources.engines.query import USED, WEIGHT, Cells, Expressions, Query, Total
 from exactbayes.sources.engines.selection import SAMPLE, Selection, all_of
+from exactbayes.sources.engines.sums.forms import form
+from exactbayes.sources.engines.sums.query import USED, WEIGHT, Cells, Expressions, Query, Total
 from exactbayes.sources.engines.tally import sorted_by_labels
 from exactbayes.sources.request import Reduction
 from exactbayes.statistics import Coded, Groups, Stats, Whole

@@ -16,7 +16,7 @@ import numpy as np
 
 from exactbayes.numerics.elementwise import Array, share
 from exactbayes.numerics.special import LOG_TWO_PI, STIRLING_FROM, deviance, log_poisson_peak, stirling_remainder
-from exactbayes.sources.engines.query import MOST_LOSS, Cells, Query, times
+from exactbayes.sources.engines.sums.query import MOST_LOSS, Cells, Query, times
 from exactbayes.statistics import Column, CountFit, Fit, Largest, Moments, Occurrences, Spread, Sum, Term
 from exactbayes.statistics.terms import Maximum
 
