@@ -1,20 +1,71 @@
-"""The density of a difference of two smooth bells, as a Fourier series: its spectrum is the product of theirs."""
+"""Smooth bells on evenly spaced nodes, where a sum is an exact integral and the spectrum says whether it is.
+
+Values have the nodes along their first axis. The nodes span a period from -1/2 to 1/2, at whose ends a bell has faded.
+"""
 
 from __future__ import annotations
 
 import math
+from functools import cache
 
 import numpy as np
 
 from exactbayes.numerics.elementwise import Array
 from exactbayes.numerics.on_use import special
 from exactbayes.numerics.roots import solve
+from exactbayes.numerics.rules import apply
 
 FAINT = 1e-16  # terms smaller than this are dropped
+FEW = 256  # up to this many nodes, a matrix is quicker than the transform
+_ones = cache(np.ones)
+
+
+@cache
+def nodes(size: int) -> Array:
+    return np.arange(size) / size - 0.5
+
+
+def total(masses: Array) -> Array:
+    """The sum over the nodes, as a product, which is twice as quick as `sum` where the other axes are short."""
+    return apply(_ones(len(masses)), masses)
+
+
+def running(masses: Array) -> Array:
+    """The area up to each node."""
+    return apply(_running_matrix(len(masses)), masses) if len(masses) <= FEW else _running(masses)
+
+
+def _running(masses: Array) -> Array:
+    """A running sum, with what it gets wrong at each frequency put right."""
+    spectrum = np.fft.rfft(masses.T) * _sum_to_integral(len(masses))
+    return np.add.accumulate(masses) + np.fft.irfft(spectrum).T
+
+
+@cache
+def _running_matrix(size: int) -> Array:
+    return _running(np.eye(size))
+
+
+@cache
+def _sum_to_integral(size: int) -> Array:
+    turns = 2j * math.pi * np.arange(1, size // 2 + 1) / size
+    return np.append(-0.5, 1 / turns + 1 / np.expm1(-turns))
+
+
+def ripple(masses: Array) -> Array:
+    """The finest wave and the height at each end, along a new first axis. All vanish when the nodes resolve a bell."""
+    return np.abs(apply(_ripple_matrix(len(masses)), masses))
+
+
+@cache
+def _ripple_matrix(size: int) -> Array:
+    index = np.arange(size)
+    phase = math.pi * (1 - 1 / size) * index
+    return np.stack([np.cos(phase), np.sin(phase), index == 0, index == size - 1])
 
 
 class Series:
-    """A density on the period from -1/2 to 1/2, which fades at both ends, for each group.
+    """A density for each group, as a Fourier series.
 
     Queries have a row for each value asked and a column for each group.
     """
@@ -45,11 +96,6 @@ class Series:
             return score - goal, density * sd * math.sqrt(math.tau) * np.exp(score * score / 2)
 
         return mean + sd * solve(miss, goal, (-0.5 - mean) / sd, (0.5 - mean) / sd, tolerance=1e-11)
-
-
-def nodes(size: int) -> Array:
-    """Even steps over the period, as a column."""
-    return np.arange(size)[:, None] / size - 0.5
 
 
 def of_difference(first: Array, second: Array) -> tuple[Array, Array]:

@@ -1,6 +1,6 @@
 """The one quadrature: adaptive Gauss panels on log densities, for many groups at once.
 
-Smooth bells have a shortcut in the even rule and in `fourier`; whatever fails their checks comes here.
+Smooth bells have a shortcut in `fourier`; whatever fails its checks comes here.
 
 Values have the axes (node, curve, panel, group). Curves share their group's panels.
 """

@@ -9,7 +9,6 @@ import numpy as np
 
 from exactbayes.numerics.caching import cached_property
 from exactbayes.numerics.elementwise import Array
-from exactbayes.numerics.on_use import special
 from exactbayes.numerics.parallel import small_products
 
 THREADED = 250_000  # the multiplications from which BLAS would start threads of its own
@@ -62,17 +61,6 @@ def guarded(size: int) -> Rule:
         running=np.pad(running, beside),
         ripple=np.vstack([surprise, np.pad(inner.ripple, beside)]),
     )
-
-
-@cache
-def even(size: int) -> Rule:
-    """Equal steps with sinc interpolation: the cheapest rule for a bell that vanishes at both ends."""
-    index = np.arange(size)
-    apart = np.subtract.outer(index, index)
-    running = 0.5 + np.sign(apart) * (special.sici(np.pi * index)[0] / np.pi)[np.abs(apart)]
-    phase = np.pi * (1 - 1 / size) * index
-    ripple = np.stack([np.cos(phase), np.sin(phase), index == 0, index == size - 1])
-    return Rule((index + 0.5) / size, np.full(size, 1 / size), running / size, ripple / size)
 
 
 @cache

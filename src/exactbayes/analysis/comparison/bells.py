@@ -1,7 +1,7 @@
 """The quick contest, for arms of one family that have one peak and like widths, as most do.
 
-An experiment's arms share some fifty evenly spaced nodes. The rule's integration matrix gives each arm's tail areas
-there, so no incomplete beta or gamma is called. The answer is checked, and is NaN wherever the nodes were too few.
+An experiment's arms share some fifty evenly spaced nodes. Each arm's tail areas there come from its density
+alone, so no incomplete beta or gamma is called. The answer is checked, and is NaN wherever the nodes were too few.
 """
 
 from __future__ import annotations
@@ -12,12 +12,12 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from exactbayes.distributions import Distribution
+from exactbayes.numerics import fourier
 from exactbayes.numerics.elementwise import Array, Real, every, some, where
 from exactbayes.numerics.parallel import in_blocks
 from exactbayes.numerics.points import Points
-from exactbayes.numerics.rules import Rule, apply, even
 
-SIZES = np.array([48, 64, 80, 96, 128, 160, 192, 256, 320, 384, 512, 640])
+SIZES = np.array([48, 64, 80, 96, 128, 160, 192, 256, 320, 384, 512, 640, 800, 1024])
 SLIGHT = 0.06  # the skew allowed for on the whole line, which covers a Student's t of many readings
 BEND = 2.0  # a long window's steps grow from this far along the line
 RIPPLE = 3e-13
@@ -29,7 +29,7 @@ class Window(NamedTuple):
     """For each experiment, the stretch of the unfolded line that holds all its arms."""
 
     anchor: Real  # the centre of the leading arm, so that little cancels in the losses
-    start: Real  # the worse end
+    middle: Real
     length: Real  # negative where lower is better
     is_bent: Real  # so that its offsets are BEND * sinh of even steps
     nodes: Real  # how many it needs
@@ -97,7 +97,7 @@ def _window(arms: Distribution, sign: float) -> Window:
     sharpness = min(math.sqrt(len(centres) / 2), 4.0)  # the best of many is narrower than any one
     tolerance = RIPPLE + ROUNDING / narrowest if is_unfolded else RIPPLE
     length = ahead + behind
-    return Window(anchor, -sign * behind, sign * length, is_bent, length * finest * sharpness, tolerance)
+    return Window(anchor, sign * (ahead - behind) / 2, sign * length, is_bent, length * finest * sharpness, tolerance)
 
 
 def _extremes(values: Array) -> tuple[Real, Real]:
@@ -106,28 +106,27 @@ def _extremes(values: Array) -> tuple[Real, Real]:
 
 def _scores(arms: Distribution, window: Window, size: int, sign: float) -> Array:
     """Values here have the axes (node, arm), and then the experiment's if there are several."""
-    rule = even(size)
-    at, densities = _densities(arms, window, rule)
-    winning = wins(densities, apply(rule.running, densities))
-    shortfalls = (np.add.reduce(winning, axis=1, keepdims=True) - densities) * at.step
-    scores = np.array([apply(rule.weights, winning), sign * apply(rule.weights, shortfalls)])
+    at, masses = _masses(arms, window, size)
+    winning = wins(masses, fourier.running(masses))
+    shortfalls = (np.add.reduce(winning, axis=1, keepdims=True) - masses) * at.step
+    scores = np.array([fourier.total(winning), sign * fourier.total(shortfalls)])
     # A heavy tail may have faded from the density and not from its moment.
-    checked = densities * (1 + at.step / (arms.support.stretch(window.anchor) * window.length))
-    ripple = np.maximum.reduce(np.abs(apply(rule.ripple, checked)), axis=(0, 1))
+    checked = masses * (1 + at.step / (arms.support.stretch(window.anchor) * window.length))
+    ripple = np.maximum.reduce(fourier.ripple(checked), axis=(0, 1))
     resolved = (ripple < window.tolerance) & (abs(np.add.reduce(scores[0]) - 1) < 1e-12)
     return scores if every(resolved) else np.where(resolved, scores, math.nan)
 
 
-def _densities(arms: Distribution, window: Window, rule: Rule) -> tuple[Points, Array]:
-    """The nodes, from the worse end to the better, and each arm's density over the fraction of the window."""
-    even_offsets = window.start + window.length * rule.nodes.reshape((-1,) + (1,) * len(arms.batch_shape))
-    offsets, log_speed = even_offsets, 0.0
-    if some(window.is_bent):
-        offsets = np.where(window.is_bent, BEND * np.sinh(even_offsets), even_offsets)
-        log_speed = np.log(np.cosh(even_offsets)) * window.is_bent
+def _masses(arms: Distribution, window: Window, size: int) -> tuple[Points, Array]:
+    """The nodes, from the worse end to the better, and each arm's share of its mass at each."""
+    steps = window.middle + window.length * fourier.nodes(size).reshape((-1,) + (1,) * len(arms.batch_shape))
+    any_bent = some(window.is_bent)
+    offsets = np.where(window.is_bent, BEND * np.sinh(steps), steps) if any_bent else steps
     at = Points(arms.support, window.anchor, offsets)
-    densities = arms._log_change(at) + (at.log_stretch + log_speed)
-    densities -= np.maximum.reduce(densities)
-    np.exp(densities, out=densities)
-    densities /= apply(rule.weights, densities)
-    return at, densities
+    masses = arms._log_change(at) + at.log_stretch
+    masses -= np.maximum.reduce(masses)
+    np.exp(masses, out=masses)
+    if any_bent:
+        masses *= np.cosh(steps * window.is_bent)
+    masses /= fourier.total(masses)
+    return at, masses

@@ -38,7 +38,7 @@ class Convolution:
             columns = np.flatnonzero((needed <= size) & (size < MOST_SPARE * np.maximum(needed, SIZES[0])))
             if len(columns):
                 period = (span * np.cbrt(size / needed))[columns]  # spare nodes make it both wider and finer
-                offsets = period * fourier.nodes(size)
+                offsets = period * fourier.nodes(size)[:, None]
                 spectrum, error = fourier.of_difference(b.heights(columns, offsets), a.heights(columns, offsets))
                 if some(good := error < tolerance[columns]):
                     self.parts.append((columns[good], period[good], fourier.Series(spectrum[:, good])))
