@@ -49,7 +49,7 @@ def reach(width: Real, skew: Real) -> Real:
 
 def fineness(width: Real, skew: Real) -> Real:
     """The nodes that a bell needs in each unit of length."""
-    return (2.44 + 3.66 * skew) / width
+    return (2.48 + 3.6 * skew) / width
 
 
 def wins(densities: Array, beaten: Array) -> Array:
@@ -75,10 +75,15 @@ def contest(arms: Distribution, sign: float) -> Array:
 
     def score(part: slice) -> None:
         for size, columns in jobs[part]:
-            scores[..., columns] = _scores(arms[:, columns], window.of(columns), size, sign)
+            scores[..., columns] = _scores(_taken(arms, columns), window.of(columns), size, sign)
 
     in_blocks(score, len(jobs), 1)
     return scores
+
+
+def _taken(arms: Distribution, columns: Array) -> Distribution:
+    """Indexing would lay the columns out transposed, which slows every step after it."""
+    return arms._rearranged(arms.batch_shape, lambda array, own: array.take(columns, axis=1))
 
 
 def _window(arms: Distribution, sign: float) -> Window:
