@@ -8,7 +8,7 @@ from laws.drawing import SEEDS, SIZES, on_examples
 
 import exactbayes as xb
 from exactbayes.numerics import counts
-from exactbayes.sources import blocks
+from exactbayes.sources import blocks, costly
 from exactbayes.statistics import formula, moments
 
 
@@ -80,20 +80,22 @@ def short_blocks(monkeypatch):
     monkeypatch.setattr(formula, "LONG", 64)
     monkeypatch.setattr(moments, "LONG", 64)
     monkeypatch.setattr(counts, "PIECE", 100)
-    monkeypatch.setattr(blocks, "FEW", 16)
-    monkeypatch.setattr(blocks, "BLOCK", 1 << 12)
+    monkeypatch.setattr(costly, "FEW", 16)
+    monkeypatch.setattr(costly, "PIECE", 200)
+    monkeypatch.setattr(blocks, "SHORT", 512)
+    monkeypatch.setattr(blocks, "BYTES", 1 << 12)
     return monkeypatch
 
 
 @for_cases()
-@pytest.mark.parametrize("kept_bytes", [0, 1 << 20], ids=["costly terms now", "costly terms later"])
+@pytest.mark.parametrize("kept_bytes", [0, 1 << 40], ids=["costly terms now", "costly terms later"])
 @pytest.mark.parametrize("layout", ["plain", "grouped", "weighted"])
 def test_long_arrays_give_the_statistics_of_short_ones(case, layout, kept_bytes, request):
     rows, places = case.rows(0, case.most_rows), np.arange(case.most_rows)
     more = {"plain": {}, "grouped": {"by": places % 2}, "weighted": {"weights": places % 3}}[layout]
     expected = case.fit(rows, **more)
     leaves = expected.stats.leaves()
-    request.getfixturevalue("short_blocks").setattr(blocks, "MOST_KEPT", kept_bytes)
+    request.getfixturevalue("short_blocks").setattr(costly, "MOST_KEPT", kept_bytes)
     post = case.fit(rows, **more)
     for values in (*rows.values(), *more.values()):
         values[:] = values[0]  # the caller's arrays are free again, though some terms have yet to be worked out

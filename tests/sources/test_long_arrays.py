@@ -4,6 +4,7 @@ import math
 import os
 import pickle
 import threading
+import tracemalloc
 import warnings
 from fractions import Fraction
 
@@ -14,6 +15,7 @@ import pytest
 import exactbayes as xb
 from exactbayes.errors import DataError
 from exactbayes.numerics.parallel import in_blocks
+from exactbayes.sources import costly
 
 LENGTH = 1_200_001
 
@@ -109,6 +111,17 @@ def test_moments_of_repeating_values_at_any_distance_from_zero(centre, groups):
 
 def test_a_pickle_holds_no_rows():
     assert len(pickle.dumps(xb.PoissonModel().update(repeated([1, 2, 5])))) < 2_000
+
+
+def test_posteriors_hold_a_bounded_copy_of_their_rows(monkeypatch):
+    monkeypatch.setattr(costly, "MOST_KEPT", sum(costly._kept) + 25_000_000)
+    y, exposure = repeated([1, 2, 5]), repeated([0.5, 1.5])
+    tracemalloc.start()
+    posts = [xb.PoissonModel(prior=xb.Gamma(1, rate=1)).update(y, exposure=exposure) for _ in range(8)]
+    assert 10_000_000 < tracemalloc.get_traced_memory()[0] < 30_000_000
+    assert len({post.log_evidence() for post in posts}) == 1
+    assert tracemalloc.get_traced_memory()[0] < 2_000_000
+    tracemalloc.stop()
 
 
 def test_blocks_within_blocks_and_from_many_threads():

@@ -7,7 +7,7 @@ import numpy as np
 from exactbayes.distributions import Normal
 from exactbayes.models.families import LocationModel
 from exactbayes.numerics.elementwise import Real, real
-from exactbayes.statistics import POSITIVE, REAL, Column, CostlySum, Input, Math, Moments, Stats, Sum, Terms
+from exactbayes.statistics import POSITIVE, REAL, Column, Input, Math, Moments, Stats, Sum, Terms
 
 
 class MeasurementModel(LocationModel):
@@ -24,7 +24,7 @@ class MeasurementModel(LocationModel):
 
     def terms(self, xp: Math, y: Column, se: Column) -> Terms:
         spread = Moments(y, weight=1.0 / se / se, noise=1.0)
-        return {"rows": Sum(1.0), "spread": spread, "log_errors": CostlySum(xp.log(se))}
+        return {"rows": Sum(1.0), "spread": spread, "log_errors": Sum(xp.log(se))}
 
     def size(self, stats: Stats) -> Real:
         return stats.rows

@@ -64,7 +64,7 @@ def log_poisson(count: Real, mean: Real) -> Real:
 
 def log_multinomial_peak(counts: Sequence[Real]) -> Real:
     """The log probability of `counts` at their own proportions, coefficient included."""
-    return sum(map(log_poisson_peak, counts)) - log_poisson_peak(sum(counts))
+    return sum(looked_up(log_poisson_peak, count) for count in counts) - looked_up(log_poisson_peak, sum(counts))
 
 
 @quiet

@@ -4,7 +4,8 @@ from __future__ import annotations
 
 import dataclasses
 import math
-from collections.abc import Mapping, Sequence
+from collections import UserList
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from importlib import import_module
 from typing import Any
@@ -12,6 +13,7 @@ from typing import Any
 import numpy as np
 
 from exactbayes.errors import UsageError
+from exactbayes.numerics.caching import cached_property
 from exactbayes.numerics.elementwise import Array
 from exactbayes.output import layout
 from exactbayes.output.fields import Field
@@ -19,6 +21,20 @@ from exactbayes.statistics import Groups
 from exactbayes.statistics.labels import choices
 
 SHOWN = 60  # rows that a repr shows
+
+
+class Later(UserList[str]):
+    """Notes that are found when they are first read, since they may cost more than the numbers."""
+
+    def __init__(self, find: Callable[[], list[str]] | list[str]) -> None:
+        self._find = find
+
+    @cached_property
+    def data(self) -> list[str]:  # type: ignore[override]
+        return self._find() if callable(self._find) else self._find  # a slice or a sum is made from a list
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return list, (self.data,)
 
 
 @dataclass(frozen=True, repr=False, eq=False)

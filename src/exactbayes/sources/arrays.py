@@ -12,9 +12,9 @@ import numpy as np
 from exactbayes.errors import DataError, UsageError
 from exactbayes.numerics import elementwise
 from exactbayes.numerics.elementwise import Array, Real, quiet
-from exactbayes.sources.blocks import blanked, by_cost, reduce_blocks
+from exactbayes.sources.blocks import blanked, reduce_blocks
 from exactbayes.sources.checks import complete_rows
-from exactbayes.sources.columns import each_array, matrix, own_names
+from exactbayes.sources.columns import matrix, own_names
 from exactbayes.sources.request import Reduction, Request, Rows
 from exactbayes.sources.values import BLANKS, as_array, numbers
 from exactbayes.statistics import (
@@ -28,6 +28,7 @@ from exactbayes.statistics import (
     Terms,
     factorize,
 )
+from exactbayes.statistics.block import Block, by_cost, each_array
 from exactbayes.statistics.formula import Given
 from exactbayes.statistics.labels import ROW, label_text
 from exactbayes.statistics.stats import one_per_member
@@ -46,7 +47,7 @@ class Arrays:
         groups, codes, length = _groups(request, length)
         if request.each_row:
             return _each_row(request, columns, groups, length)
-        stats, used = reduce_blocks(request, columns, length, codes, 0 if groups is None else len(groups))
+        stats, used = reduce_blocks(request, Block(columns, length, codes, 0 if groups is None else len(groups)))
         return Reduction(stats, groups, used, length - used)
 
     @quiet

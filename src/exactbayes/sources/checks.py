@@ -11,9 +11,9 @@ import numpy as np
 
 from exactbayes.errors import DataError
 from exactbayes.numerics.elementwise import Array, some
-from exactbayes.sources.columns import split
 from exactbayes.sources.values import BadValueError, rule_of
 from exactbayes.statistics import Input, Support
+from exactbayes.statistics.block import split
 from exactbayes.statistics.formula import Given, stored
 from exactbayes.statistics.inputs import LARGEST
 

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 import numpy as np
@@ -13,18 +13,6 @@ from exactbayes.sources.request import Request
 from exactbayes.sources.values import as_array, numbers
 from exactbayes.statistics import Input
 from exactbayes.statistics.labels import label_text
-
-
-def split(value: Any) -> tuple[Any, ...]:
-    """The arrays of one input: none where a number stands for every row."""
-    return () if type(value) is float else value if type(value) is tuple else (value,)
-
-
-def each_array(columns: Mapping[str, Any], change: Callable[[Any], Any]) -> dict[str, Any]:
-    return {
-        name: value if type(value) is float else tuple(map(change, value)) if type(value) is tuple else change(value)
-        for name, value in columns.items()
-    }
 
 
 def matrix(wanted: Input, request: Request) -> Array:

@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from typing import ClassVar, NamedTuple
 
 from exactbayes.numerics.elementwise import Real, share
+from exactbayes.numerics.lookup import looked_up
 from exactbayes.numerics.special import deviance, log_multinomial_peak, log_poisson_peak
 from exactbayes.statistics.formula import computed
 from exactbayes.statistics.grouping import APART, Grouping
@@ -29,17 +30,17 @@ class Fit(NamedTuple):
     @staticmethod
     def combine(parts: Sequence[Fit], by: Grouping) -> Fit:
         size = sum(by.sum(part.size) for part in parts)
-        log_peak = sum(by.sum(part.log_peak) for part in parts)
-        counts, squares = [], []
-        for cell in range(len(parts[0].counts)):
-            counts.append(sum(by.sum(part.counts[cell]) for part in parts))
-            squares.append(sum(by.sum(part.squares[cell]) for part in parts))
-            rate = by.spread(share(counts[cell], size))
-            for part in parts:
-                seen, expected = part.counts[cell], part.size * rate
-                log_peak = log_peak - by.sum(deviance(seen, expected))
-                squares[cell] = squares[cell] + by.sum(share((seen - expected) * (seen - expected), part.size))
-        return Fit(tuple(counts), size, sum(by.sum(part.rows) for part in parts), log_peak, tuple(squares))
+        counts = tuple(sum(map(by.sum, cell)) for cell in zip(*(part.counts for part in parts), strict=True))
+        rates = [by.spread(share(count, size)) for count in counts]
+        log_peak, squares = 0.0, [0.0] * len(counts)
+        for part in parts:
+            own_peak = part.log_peak
+            for cell, (seen, rate) in enumerate(zip(part.counts, rates, strict=True)):
+                expected = part.size * rate
+                own_peak, gap = own_peak - deviance(seen, expected), seen - expected
+                squares[cell] = squares[cell] + by.sum(share(gap * gap, part.size)) + by.sum(part.squares[cell])
+            log_peak = log_peak + by.sum(own_peak)
+        return Fit(counts, size, sum(by.sum(part.rows) for part in parts), log_peak, tuple(squares))
 
     def scaled(self, factor: Real) -> Fit:
         counts, squares = (tuple(cell * factor for cell in cells) for cells in (self.counts, self.squares))
@@ -59,6 +60,7 @@ class CountFit(Term):
         if self.exposure is None:
             size, log_peak = sum(counts), log_multinomial_peak(counts)
         else:
-            size, log_peak = computed(self.exposure), sum(map(log_poisson_peak, counts))
-        rows = Fit(counts, size, (size > 0) * 1.0, log_peak, (0.0,) * len(counts)).scaled(computed(weights))
+            size, log_peak = computed(self.exposure), sum(looked_up(log_poisson_peak, count) for count in counts)
+        rows = Fit(counts, size, (size > 0) * 1.0, log_peak, (0.0,) * len(counts))
+        rows = rows if isinstance(weights, float) and weights == 1 else rows.scaled(computed(weights))
         return rows if by is APART else Fit.combine([rows], by)

@@ -107,7 +107,7 @@ class Moments(Term):
         if (run := by.members.max() if isinstance(by, Coded) else LONGEST_RUN) > LONGEST_RUN:
             return None
         weighted = APART.sum(rows.pivot, rows.weight)
-        weight, total, raw = by.sum(rows.weight), by.sum(weighted), by.sum(weighted, rows.pivot)
+        raw, total, weight = by.sum(weighted, rows.pivot), by.sum(weighted), by.sum(rows.weight)
         mean = share(total, weight)
         between = abs(raw - total * mean)
         bound = MOST_LOSS / run * (between + (self.noise or 0.0) * by.sum(weights))
