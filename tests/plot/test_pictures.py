@@ -175,6 +175,16 @@ def test_a_posterior_with_groups_is_compared_to_draw_its_lift():
     assert xb.plot.lift(post, ax=Figure().subplots()).get_xlabel() == "lift against A"
 
 
+def test_the_lift_of_whole_numbers_is_drawn_as_a_row(ax):
+    post = xb.HypergeometricModel(50).update(successes=[3, 5], trials=[10, 12], by=["a", "b"])
+    assert ticks(xb.plot.lift(post, ax=ax).yaxis) == ["b"]
+
+
+def test_a_log_normal_axis_does_not_pass_for_the_mean(ax):
+    post = xb.LogNormalModel().update(pd.DataFrame({"weeks": [1, 10, 100, 30]}), y="weeks")
+    assert xb.plot.posterior(post, ax=ax).get_xlabel() == "mean log of weeks"
+
+
 def test_a_power_curve_may_start_at_an_end_of_the_range():
     design = xb.Design(xb.BinomialModel(), control=xb.BinomialModel(), looks=[50])
     chances = xb.plot.power(design, control=0, ax=Figure().subplots()).lines[0].get_ydata()

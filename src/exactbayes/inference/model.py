@@ -57,6 +57,7 @@ class Model(Generic[P]):
     family: type[P]
     parameters: tuple[str, ...] = ("rate",)  # the first is the one that the model is for
     range: Range = LINE  # of that one
+    plain_name: ClassVar[str] = ""  # for that one in a sentence, where its own name would mislead
     is_joint: bool = False  # whether `family` is of several numbers, so that answers come from a marginal
     components: tuple[Any, ...] = ()  # the labels along that marginal's last axis, if it is a vector
     can_fade: ClassVar[bool] = True  # whether a row may count for a fraction of one, as a stream's old rows do

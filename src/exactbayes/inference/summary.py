@@ -143,7 +143,8 @@ def explained(
 def subject(model: Model[Any], reading: Mapping[str, Any] = NO_COLUMNS) -> str:
     """The parameter in plain words, with the column that it is of."""
     name, column = model.parameters[0], observed_column(model, reading)
-    return _WORDS.get(name, name) + (f" of {column}" if column else "")
+    words = model.plain_name or _WORDS.get(name, name)
+    return f"{words} of {column}" if column else words
 
 
 def observed_column(model: Model[Any], reading: Mapping[str, Any]) -> str | None:

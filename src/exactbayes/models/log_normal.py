@@ -22,6 +22,7 @@ class LogNormalModel(LocationScaleModel):
     """
 
     name = "log-normal"
+    plain_name = "mean log"
     inputs = (Input("y", POSITIVE, "The values."),)
 
     def terms(self, xp: Math, y: Column) -> Terms:

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 from matplotlib.axes import Axes
 
-from exactbayes.analysis import Comparison, compare
+from exactbayes.analysis import Comparison, Hierarchy, compare
 from exactbayes.analysis.comparison.summary import standings
 from exactbayes.inference import Posterior
 from exactbayes.output import Table
@@ -36,7 +36,7 @@ def arms(result: Comparison | Posterior, level: float = 0.95, *, ax: Axes | None
 def lift(result: Comparison | Posterior, level: float = 0.95, *, relative: bool = True, ax: Axes | None = None) -> Axes:
     """Each arm against the baseline, with zero marked: the relative lift or, where there is none, the difference."""
     result = _comparison(result)
-    if is_crowded(result):
+    if not has_lift_curves(result):
         return lift_rows(result, result.summary(level), relative, ax)
     kind, quantity = _contrast(result, relative)
     shown = []
@@ -54,6 +54,12 @@ def is_crowded(result: Comparison) -> bool:
     return bool(result.arms.shape) or not curves.fit_together(
         len(result.labels), lambda level: result.arms.column(lambda dist: dist.interval(level))
     )
+
+
+def has_lift_curves(result: Comparison) -> bool:
+    """A ratio of whole numbers has no density, and a ratio of two-way quadratures takes minutes to trace."""
+    is_costly = any(isinstance(post, Hierarchy) or not post.model.has_closed_evidence for post in _posteriors(result))
+    return not (is_costly or any(dist.is_whole for dist in result.arms.dists) or is_crowded(result))
 
 
 def lift_rows(result: Comparison, table: Table, relative: bool = True, ax: Axes | None = None) -> Axes:
@@ -74,9 +80,12 @@ def _contrast(result: Comparison, relative: bool) -> tuple[str, Quantity]:
     return "difference", Quantity(f"difference {against}{unit}", percent, signed=True)
 
 
+def _posteriors(result: Comparison) -> list[Posterior]:
+    return [part for part in (result.post, *result.arms.parts) if isinstance(part, Posterior)]
+
+
 def _compared(result: Comparison) -> Quantity:
-    posts = [part for part in (result.post, *result.arms.parts) if isinstance(part, Posterior)]
-    if posts:
+    if posts := _posteriors(result):
         return parameter(posts[0])
     within = reach(*result.arms.dists)
     return Quantity("value", within == (0, 1), within)

@@ -95,10 +95,10 @@ def _of_a_posterior(post: Posterior, table: Table) -> list[Panel]:
 
 @panels.register
 def _of_a_comparison(result: Comparison, table: Table) -> list[Panel]:
-    level, is_crowded = table.about["level"], comparisons.is_crowded(result)
-    against = partial(comparisons.lift_rows, result, table) if is_crowded else partial(comparisons.lift, result, level)
-    arms = _panel(partial(comparisons.arms, result, level), table, is_crowded, SHORT)
-    lift = _panel(against, table, is_crowded, SHORT)
+    level, has_curves = table.about["level"], comparisons.has_lift_curves(result)
+    arms = _panel(partial(comparisons.arms, result, level), table, comparisons.is_crowded(result), SHORT)
+    against = partial(comparisons.lift, result, level) if has_curves else partial(comparisons.lift_rows, result, table)
+    lift = _panel(against, table, not has_curves, SHORT)
     lift = lift._replace(caption="The change against the baseline. The dashed line is no change. " + lift.caption)
     return [lift] if result.arms.shape and len(table) > rows.MOST_NAMED else [arms, lift]
 

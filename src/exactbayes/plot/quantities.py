@@ -19,6 +19,7 @@ class Quantity(NamedTuple):
     percent: bool = False
     within: Range = LINE
     signed: bool = False  # a change, which is read against zero
+    is_vector: bool = False  # whose entries may each have units of their own
 
 
 def parameter(source: Posterior | Model[Any], per: float = 1.0) -> Quantity:
@@ -31,7 +32,7 @@ def parameter(source: Posterior | Model[Any], per: float = 1.0) -> Quantity:
     if isinstance(reading.get("exposure"), str):
         units.append(reading["exposure"])
     name = " ".join([subject(model, reading), "per", *units]) if units else subject(model, reading)
-    return Quantity(name, within == UNIT and per == 1, within)
+    return Quantity(name, within == UNIT and per == 1, within, is_vector=bool(model.components))
 
 
 def observation(source: Posterior | Model[Any], conditions: Mapping[str, Any]) -> Quantity:

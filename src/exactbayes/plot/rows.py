@@ -34,6 +34,7 @@ from exactbayes.plot.quantities import Quantity, parameter
 MOST_NAMED = 40  # rows; more stand in order, unnamed
 MOST_DRAWN = 4_000  # of those, evenly spaced
 UNLIKE = 200  # rows whose sizes differ by this factor cannot share a scale
+UNLIKE_ENTRIES = 10  # the same for a vector's entries
 
 Handles = tuple[list[Any], list[Any]]  # for the legend: of the estimates and the raw ones, and of the marks
 
@@ -83,7 +84,8 @@ def _named(
     ax: Axes, table: Table, points: Array, raw: Array | None, quantity: Quantity, marks: Sequence[float]
 ) -> Handles:
     places, sizes = np.arange(len(table)), np.abs(points[1:]).max(axis=0)
-    is_unlike = raw is None and not quantity.percent and np.fmax.reduce(sizes) > UNLIKE * np.fmin.reduce(sizes)
+    ratio = np.fmax.reduce(sizes) / np.fmin.reduce(sizes)
+    is_unlike = raw is None and not quantity.percent and ratio > (UNLIKE_ENTRIES if quantity.is_vector else UNLIKE)
     middle, lower, upper = points / sizes if is_unlike else points
     bars = ax.hlines(places, lower, upper, color=BLUE, linewidth=2.2, alpha=0.55)
     handles: list[Any] = [(bars, *ax.plot(middle, places, "o", color=BLUE, markersize=5))]
