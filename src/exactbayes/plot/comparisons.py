@@ -57,8 +57,8 @@ def is_crowded(result: Comparison) -> bool:
 
 
 def has_lift_curves(result: Comparison) -> bool:
-    """A ratio of whole numbers has no density, and a ratio of two-way quadratures takes minutes to trace."""
-    is_costly = any(isinstance(post, Hierarchy) or not post.model.has_closed_evidence for post in _posteriors(result))
+    """A ratio of whole numbers has no density, and a ratio of double integrals takes minutes to trace."""
+    is_costly = any(map(_is_double_integral, _posteriors(result)))
     return not (is_costly or any(dist.is_whole for dist in result.arms.dists) or is_crowded(result))
 
 
@@ -82,6 +82,10 @@ def _contrast(result: Comparison, relative: bool) -> tuple[str, Quantity]:
 
 def _posteriors(result: Comparison) -> list[Posterior]:
     return [part for part in (result.post, *result.arms.parts) if isinstance(part, Posterior)]
+
+
+def _is_double_integral(post: Posterior) -> bool:
+    return isinstance(post, Hierarchy) or (post.model.is_joint and post.method == "quadrature")
 
 
 def _compared(result: Comparison) -> Quantity:
