@@ -7,9 +7,12 @@ import threading
 import tracemalloc
 import warnings
 from fractions import Fraction
+from functools import partial
 
 import mpmath
 import numpy as np
+import pandas
+import polars
 import pytest
 
 import exactbayes as xb
@@ -144,3 +147,24 @@ def test_a_forked_process_has_threads_of_its_own():
         if not (child := os.fork()):
             os._exit(xb.BernoulliModel().update(y).dist != expected)
     assert os.waitpid(child, 0)[1] == 0
+
+
+@pytest.mark.parametrize(
+    "series",
+    [
+        pandas.Series,
+        partial(pandas.Series, dtype=object),
+        partial(pandas.Series, dtype=pandas.CategoricalDtype(["unseen", "yes", " yes", "no", ""])),
+        polars.Series,
+        partial(polars.Series, dtype=polars.Categorical),
+        partial(polars.Series, dtype=polars.Enum(["unseen", "yes", " yes", "no", ""])),
+    ],
+)
+def test_a_long_series_of_text_is_read_like_a_list(series):
+    words = ["yes", "no", " yes", None, "", "no", "no"] * 2_000
+    post = xb.BernoulliModel().update(series(words), by=series(words[::-1]))
+    expected = xb.BernoulliModel().update(words, by=words[::-1])
+    assert (post.groups, post.dist, post.skipped) == (["no", "yes"], expected.dist, expected.skipped)
+    assert xb.CategoricalModel().update(series(words)).dist == xb.Dirichlet([6_001, 4_001])
+    each = xb.BernoulliModel().update(np.ones(len(words)), by=series(words), each_row=True)
+    assert each.groups[:2] == ["yes", "no"]

@@ -16,7 +16,7 @@ from exactbayes.sources.blocks import blanked, reduce_blocks
 from exactbayes.sources.checks import complete_rows
 from exactbayes.sources.columns import matrix, own_names
 from exactbayes.sources.request import Reduction, Request, Rows
-from exactbayes.sources.values import BLANKS, as_array, numbers
+from exactbayes.sources.values import BLANKS, as_column, numbers
 from exactbayes.statistics import (
     APART,
     Coded,
@@ -64,7 +64,7 @@ class Arrays:
     def levels(self, request: Request, wanted: Input) -> tuple[Any, ...]:
         given = request.given[wanted.name]
         if wanted.categorical:
-            labels, _ = factorize(given if isinstance(given, Factorized) else as_array(given).ravel())
+            labels, _ = factorize(column if isinstance(column := as_column(given), Factorized) else column.ravel())
             return tuple(label for label in labels.tolist() if label_text(label).lower() not in BLANKS)
         is_matrix = isinstance(given, np.ndarray) and given.ndim == 2 and given.size
         width = (given if is_matrix else matrix(wanted, request)).shape[-1]
@@ -87,7 +87,7 @@ def _columns(request: Request) -> tuple[dict[str, Real], int | None]:
             continue
         if isinstance(value, str) and not wanted.categorical and value.lower() not in _WORDS:
             raise UsageError(f"{name}={value!r} names a column, but no table was given")
-        array = np.atleast_2d(matrix(wanted, request)) if wanted.many else numbers(as_array(value), wanted, request)
+        array = np.atleast_2d(matrix(wanted, request)) if wanted.many else numbers(as_column(value), wanted, request)
         whole = wanted.support.whole
         if wanted.many:
             columns[name], lengths[name] = tuple(Given(column, whole) for column in array.T), len(array)
@@ -125,7 +125,7 @@ def _groups(request: Request, length: int | None) -> tuple[Groups | None, Array 
         if several and isinstance(by[0], tuple) and len(by) == length:  # a tuple for each row
             by = list(zip(*by, strict=True))
         by = {f"group{at + 1}": column for at, column in enumerate(by)} if several else {"group": by}
-    labels = {name: as_array(column) for name, column in by.items()}
+    labels = {name: as_column(column) for name, column in by.items()}
     if any(column.ndim != 1 for column in labels.values()):
         raise DataError("by must be one label for each row, or a list of such columns")
     lengths = {} if length is None else {"the data": length}

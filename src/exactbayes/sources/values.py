@@ -18,6 +18,7 @@ from exactbayes.statistics.labels import choices, is_blank, label_text
 
 BLANKS = frozenset({"", "na", "n/a", "null", "nan", "#n/a"})
 TRUTH_WORDS = dict.fromkeys(["1", "true", "t", "yes", "y"], 1.0) | dict.fromkeys(["0", "false", "f", "no", "n"], 0.0)
+LONG_SERIES = 10_000
 OUTCOME_WORDS = TRUTH_WORDS | {"1,0": 1.0, "0,0": 0.0}
 
 
@@ -48,11 +49,22 @@ def as_array(values: Any) -> Any:
         return values.data
     if not hasattr(values, "__len__") and hasattr(values, "__iter__"):
         values = list(values)
+    if type(values) is list and values and type(values[0]) is str and set(map(type, values)) == {str}:
+        return np.array(values, dtype=object)  # without first padding it all to one width
     try:
         array = np.asarray(values)
     except ValueError:
         raise DataError("the rows of an input differ in length") from None
     return np.array(values, dtype=object) if array.dtype.kind == "U" and array is not values else array
+
+
+def as_column(values: Any) -> Any:
+    """As `as_array`, but a long Series of text is factorized by its own library, which is several times quicker."""
+    if type(values).__name__ == "Series" and len(values) > LONG_SERIES and getattr(values.dtype, "kind", "O") == "O":
+        from exactbayes.sources.engines.fetch import fetch_series
+
+        return fetch_series(values)
+    return as_array(values)
 
 
 def numbers(values: Array, wanted: Input, request: Request) -> Array:

@@ -39,13 +39,18 @@ def fetch(frame: Frame) -> dict[str, Array]:
 
 
 def fetch_rows(frame: Frame) -> dict[str, Any]:
-    """As `fetch`, but pandas and PyArrow factorize their own text, which makes no Python object a row."""
-    library = frame.implementation
-    if not isinstance(frame, nw.DataFrame) or library.is_polars():
+    """As `fetch`, but a frame in memory factorizes its own text, which makes no Python object a row."""
+    if not isinstance(frame, nw.DataFrame):
         return fetch(frame)
+    library = frame.implementation
+    encode = _encode_arrow if library.is_pyarrow() else _encode_polars if library.is_polars() else _encode_pandas
     texts = [key for key, dtype in frame.schema.items() if dtype in TEXT]
-    encode = _encode_arrow if library.is_pyarrow() else _encode_pandas
     return fetch(frame.drop(texts)) | {key: encode(frame[key]) for key in texts}
+
+
+def fetch_series(series: Any) -> Any:
+    """A pandas or Polars Series, as `fetch_rows` gives it."""
+    return fetch_rows(nw.from_native(series.to_frame("values")))["values"]
 
 
 def held(frame: Frame) -> Frame:
@@ -94,6 +99,15 @@ def _in_unit(values: Array, dtype: Any) -> Array:
 def _encode_pandas(series: nw.Series[Any]) -> Factorized:
     codes, distinct = series.to_native().factorize(sort=series.to_native().dtype != object)
     return Factorized.of(np.asarray(distinct, dtype=object), codes)
+
+
+def _encode_polars(series: nw.Series[Any]) -> Any:
+    if series.dtype == nw.Object:
+        return _array(series)
+    texts = series.to_native().cast(str)
+    distinct = texts.unique().drop_nulls().sort()
+    codes = texts.cast(nw.dependencies.get_polars().Enum(distinct)).to_physical()
+    return Factorized.of(distinct.to_numpy(), codes.cast(int).fill_null(MISSING).to_numpy())
 
 
 def _encode_arrow(series: nw.Series[Any]) -> Factorized:
