@@ -8,17 +8,21 @@ from __future__ import annotations
 
 import math
 from collections.abc import Sequence
+from functools import partial, reduce
+from operator import add
 
 import numpy as np
 
 from exactbayes.numerics.elementwise import Real, divide, log, log1p, patch, quiet, where
-from exactbayes.numerics.lookup import ENTRIES, looked_up
+from exactbayes.numerics.lookup import ENTRIES, FEW, looked_up
 from exactbayes.numerics.on_use import special
 
 LOG_TWO_PI = math.log(2 * math.pi)
 STIRLING_FROM = 16.0
 WEAK_WORTH = 100.0  # under a prior worth less, the cells of a multinomial can be weighed apart with little cancelling
 STIRLING_SERIES = (1 / 12, -1 / 360, 1 / 1260, -1 / 1680, 1 / 1188)  # in odd powers of 1 / count
+
+_sum = partial(reduce, add)  # the built-in begins with a pass that adds zero
 
 
 def stirling_remainder(count: Real) -> Real:
@@ -70,9 +74,9 @@ def log_multinomial_peak(counts: Sequence[Real]) -> Real:
 @quiet
 def log_sequence_peak(counts: Sequence[Real]) -> Real:
     """The log probability of one sequence with these counts, at their own proportions."""
-    total = sum(counts)
-    if isinstance(total, np.ndarray) and total.size >= ENTRIES > total.max():  # too small to cancel badly
-        return sum(looked_up(_log_own_power, count) for count in counts) - looked_up(_log_own_power, total)
+    total = _sum(counts)
+    if isinstance(total, np.ndarray) and total.size >= FEW and total.max() < ENTRIES:  # too small to cancel badly
+        return _sum(looked_up(_log_own_power, count) for count in counts) - looked_up(_log_own_power, total)
     return -sum(where(count > 0, count * log1p(divide(total - count, count)), 0.0) for count in counts)
 
 
@@ -100,9 +104,9 @@ def log_gamma_moment(shape: Real, rate: Real, power: Real, decay: Real) -> Real:
 
 def log_dirichlet_evidence(alpha: Sequence[Real], counts: Sequence[Real]) -> Real:
     """The log mean, under Dirichlet(alpha), of a multinomial likelihood scaled to a peak of one."""
-    worth, total = sum(alpha), sum(counts)
+    worth, total = _sum(alpha), _sum(counts)
     if isinstance(worth, float) and worth < WEAK_WORTH:
-        cells = sum(looked_up(_log_cell, count, a) for a, count in zip(alpha, counts, strict=True))
+        cells = _sum(looked_up(_log_cell, count, a) for a, count in zip(alpha, counts, strict=True))
         return cells - looked_up(_log_cell, total, worth)
     cells = sum(log_gamma_evidence(a, worth, count, total) for a, count in zip(alpha, counts, strict=True))
     return cells - looked_up(_log_peak_ratio, total, worth)

@@ -21,7 +21,7 @@ class Fit(NamedTuple):
     size: Real  # the total of the trials or the exposure
     rows: Real  # how many rows had any size
     log_peak: Real  # the log likelihood of all rows at the rates counts / size
-    squares: tuple[Real, ...]  # of each cell: the sum of (count - expected)² / size
+    squares: tuple[Real, ...]  # of each cell: the sum of (count - expected)² / size; or none, if not kept
 
     @property
     def pearson(self) -> Real:
@@ -32,13 +32,15 @@ class Fit(NamedTuple):
         size = sum(by.sum(part.size) for part in parts)
         counts = tuple(sum(map(by.sum, cell)) for cell in zip(*(part.counts for part in parts), strict=True))
         rates = [by.spread(share(count, size)) for count in counts]
-        log_peak, squares = 0.0, [0.0] * len(counts)
+        log_peak, squares = 0.0, [0.0] * len(parts[0].squares)
         for part in parts:
             own_peak = part.log_peak
             for cell, (seen, rate) in enumerate(zip(part.counts, rates, strict=True)):
                 expected = part.size * rate
-                own_peak, gap = own_peak - deviance(seen, expected), seen - expected
-                squares[cell] = squares[cell] + by.sum(share(gap * gap, part.size)) + by.sum(part.squares[cell])
+                own_peak = own_peak - deviance(seen, expected)
+                if squares:
+                    gap = seen - expected
+                    squares[cell] = squares[cell] + by.sum(share(gap * gap, part.size)) + by.sum(part.squares[cell])
             log_peak = log_peak + by.sum(own_peak)
         return Fit(counts, size, sum(by.sum(part.rows) for part in parts), log_peak, tuple(squares))
 

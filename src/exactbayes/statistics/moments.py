@@ -42,15 +42,16 @@ class Spread(NamedTuple):
         return merged if by is APART else merged.gathered(by)
 
     def _plus(self, other: Spread) -> Spread:
-        """Chan's formula, about the heavier part's mean: from the lighter's, the mean would lose digits."""
+        """Chan's formula, about this part's mean, unless the other is so much heavier that digits would be lost."""
         weight = self.weight + other.weight
         keep, pull = share(self.weight, weight), share(other.weight, weight)
-        pivot = where(pull > keep, other.mean, self.mean)
+        pivot = where(is_light, other.mean, self.mean) if some(is_light := keep < 0.01) else self.mean
         own, others = self.minus(pivot), other.minus(pivot)
         gap = others - own
         between = (gap * pull) * (gap * self.weight)
-        lean = gap * (between * (keep - pull) + 3 * (keep * other.squares - pull * self.squares))
-        squares, cubes = self.squares + other.squares + between, self.cubes + other.cubes + lean
+        squares, cubes = self.squares + other.squares + between, self.cubes + other.cubes
+        if some(self.cubes == self.cubes):
+            cubes = cubes + gap * (between * (keep - pull) + 3 * (keep * other.squares - pull * self.squares))
         return Spread(weight, pivot, keep * own + pull * others, squares, cubes)
 
     def gathered(self, by: Grouping) -> Spread:

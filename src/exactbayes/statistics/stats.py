@@ -69,11 +69,11 @@ def map_leaves(function: Callable[..., Any], *trees: Any) -> Any:
     """Apply `function` to the matching floats or arrays of statistics, or states, of one layout."""
     first = trees[0]
     if isinstance(first, Stats):
-        return Stats({name: map_leaves(function, *(getattr(t, name) for t in trees)) for name in first.states()})
+        return Stats({name: map_leaves(function, *[getattr(t, name) for t in trees]) for name in first.states()})
     if not isinstance(first, tuple):
         return function(*trees)
-    mapped = (map_leaves(function, *branches) for branches in zip(*trees, strict=True))
-    return getattr(type(first), "_make", tuple)(mapped)
+    mapped = [map_leaves(function, *x) if isinstance(x[0], tuple) else function(*x) for x in zip(*trees, strict=True)]
+    return tuple.__new__(type(first), mapped)
 
 
 def one_per_member(state: Any, length: int) -> Any:

@@ -11,17 +11,18 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from exactbayes.analysis.changes.segments import Block, extended, impossible, log_evidence, taken
+from exactbayes.analysis.changes.segments import Block, impossible, log_evidence, taken
 from exactbayes.distributions.arguments import checked
 from exactbayes.inference import Model
-from exactbayes.numerics.elementwise import Array, quiet
+from exactbayes.numerics.elementwise import Array
 from exactbayes.statistics import Stats
+from exactbayes.statistics.stats import map_leaves
 
 MAX_STARTS = 600
 NEGLIGIBLE = 1e-8  # of the weight of a start that has only just been proposed
 NEWEST = 4  # the starts that set that standard
 AGES_PER_DOUBLING = 8  # over the cap, the heaviest start of each age is spared
-LOG_TINY = -400.0
+LOG_TINY = -400.0  # as good as zero, and short of underflow, which is slow
 
 
 class Rules(NamedTuple):
@@ -69,32 +70,33 @@ class Step(NamedTuple):
     origins: Array  # for each row, the start of the best segment that ends there
 
 
-@quiet
-def advance(rules: Rules, starts: Starts, block: Block) -> tuple[Starts, Step]:
+def advance(rules: Rules, starts: Starts, block: Block, room: Array) -> tuple[Starts, Step]:
+    """Take in a block. Its weights are written at the beginning of `room`."""
     size, old = len(block.log_evidence), len(starts.rows)
-    rows = np.append(starts.rows, starts.rows[-1] + np.arange(1, size + 1))
-    scores, since = np.empty((size, len(rows))), block.tails
+    rows = np.concatenate([starts.rows, starts.rows[-1] + np.arange(1, size + 1)])
+    scores, since = room[: size * len(rows)].reshape(size, -1), [block.tails]
     if starts.stats is not None:
-        longer = extended(starts.stats, block.heads)
+        longer = Stats.combine([taken(starts.stats, None), block.heads])
         np.add(log_evidence(rules.model, longer), starts.log_best[:-1], out=scores[:, : old - 1])
-        since = Stats.concatenate([taken(longer, -1), since])
+        since.insert(0, taken(longer, -1))
     scores[:, old - 1] = block.log_evidence[:, 0] + starts.log_best[-1]
     best = _best_ends(scores, block, rules.log_odds)
     if not np.isfinite(best).all():
         raise impossible(rules.model)
     origins = rows[scores.argmax(axis=1)]
     scores -= best[:, None]
-    weights = np.exp(scores, out=np.zeros(scores.shape), where=scores > LOG_TINY)
-    factor = np.append(starts.factor, solved(weights, weights[:, :old] @ starts.factor))
+    weights = np.exp(np.maximum(scores, LOG_TINY, out=scores), out=scores)
+    factor = np.concatenate([starts.factor, solved(weights, weights[:, :old] @ starts.factor)])
+    log_best = np.concatenate([starts.log_best, best + rules.log_odds]) - best[-1]
 
     shares = weights[-1, :-1] * factor[:-1] / factor[-1]
     keep = _worth_keeping(np.maximum(shares, weights[-1, :-1]), rows[-1] - rows[:-1], rules.max_starts)
-    kept, dropped = np.flatnonzero(np.append(keep, True)), shares[~keep].sum()
+    kept, dropped = np.append(keep.nonzero()[0], len(keep)), shares[~keep].sum()
     after = Starts(
         rows[kept],
-        np.append(starts.log_best, best + rules.log_odds)[kept] - best[-1],
+        log_best[kept],
         np.maximum(factor[kept] / factor[-1], 1e-100),
-        taken(since, kept[:-1]),
+        map_leaves(lambda *leaves: np.concatenate(leaves)[keep], *since),
         shares[keep] / (1 - dropped),
         starts.log_kept + np.log1p(-dropped),
     )
@@ -128,8 +130,13 @@ def _worth_keeping(weights: Array, ages: Array, most: int) -> Array:
     """
     keep = weights > NEGLIGIBLE * weights[-NEWEST:].min()
     if np.count_nonzero(keep) > most:
-        bands = np.floor(np.log2(ages) * min(AGES_PER_DOUBLING, most / 2 / np.log2(2 * ages[0])))
-        opens = np.append(True, bands[1:] != bands[:-1])
-        leads = weights == np.maximum.reduceat(weights, np.flatnonzero(opens))[np.cumsum(opens) - 1]
-        keep[np.argpartition(np.where(keep, weights + leads, 0.0), -most)[:-most]] = False
+        priority = np.where(keep, weights + _leads_its_age(weights, ages, most // 2), 0.0)
+        keep[np.argpartition(priority, -most)[:-most]] = False
     return keep
+
+
+def _leads_its_age(weights: Array, ages: Array, most_bands: int) -> Array:
+    """Whether each start is the heaviest in its band of ages. The oldest comes first."""
+    bands = np.floor(np.log2(ages) * min(AGES_PER_DOUBLING, most_bands / np.log2(2 * ages[0])))
+    opens = np.append(True, bands[1:] != bands[:-1])
+    return weights == np.maximum.reduceat(weights, np.flatnonzero(opens))[np.cumsum(opens) - 1]

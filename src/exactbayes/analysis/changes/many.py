@@ -10,11 +10,11 @@ from typing import NamedTuple
 import numpy as np
 
 from exactbayes.analysis.changes.forward import BEGINNING, MAX_STARTS, Rules, Starts, Step, advance, solved
-from exactbayes.analysis.changes.segments import blocks
+from exactbayes.analysis.changes.segments import blocks, streamlined
 from exactbayes.numerics.elementwise import Array, quiet
 from exactbayes.statistics import Stats
 
-BLOCK = 64  # rows between prunings
+BLOCK = 96  # rows between prunings
 HELD = 10_000_000  # weights that a stretch of blocks may hold in memory
 SETTLED = 1e-13  # a change in a probability that is not worth passing back
 
@@ -26,11 +26,11 @@ class Stretch(NamedTuple):
 
 
 class Sweep(NamedTuple):
-    """A pass back over a stretch, with the probabilities that a segment starts at..."""
+    """A pass back over a stretch. Each array holds probabilities that a segment starts at some row."""
 
-    after: Array  # each start that outlived the stretch
-    inside: Array  # the row after each of its rows
-    before: Array  # each start that it began with, by the segments that end in the stretch or later
+    after: Array  # given to it, for the starts that outlived the stretch
+    inside: Array  # for the row after each of its rows
+    before: Array  # for the starts that it began with, counting the segments that end in the stretch or later
 
 
 def stretches(length: int, max_starts: int) -> Iterator[Stretch]:
@@ -46,10 +46,13 @@ def stretches(length: int, max_starts: int) -> Iterator[Stretch]:
 
 @quiet
 def forward(rules: Rules, starts: Starts, rows: Stats, stretch: Stretch) -> tuple[Starts, list[Step]]:
-    steps = []
+    steps, length = [], stretch.blocks * stretch.size
+    columns = min(rules.max_starts, len(starts.rows) + length) + stretch.size + 1
+    room = np.empty(length * columns)  # the system gives one large piece of memory far sooner than many small ones
     for block in blocks(rules.model, rows, *stretch):
-        starts, step = advance(rules, starts, block)
+        starts, step = advance(rules, starts, block, room)
         steps.append(step)
+        room = room[step.weights.size :]
     return starts, steps
 
 
@@ -60,6 +63,7 @@ def any_changes(rules: Rules, rows: Stats, length: int) -> tuple[Array, Array, f
     Steps are too large to keep, so each stretch is swept as soon as the next has been seen. Later data seldom
     alter that sweep; where they do, the stretch is run again.
     """
+    rows = streamlined(rows)
     plan, checkpoints, origins = list(stretches(length, rules.max_starts)), [BEGINNING], []
     sweeps: list[Sweep] = []
     previous: list[Step] = []
@@ -68,7 +72,9 @@ def any_changes(rules: Rules, rows: Stats, length: int) -> tuple[Array, Array, f
         checkpoints.append(starts)
         origins += [step.origins for step in steps]
         latest = _sweep(steps, (starts.rows == starts.rows[-1]) * 1.0)  # as if the series ended here
-        sweeps[-1:] = [_sweep(previous, latest.before), latest] if previous else [latest]
+        if previous:
+            sweeps[-1] = _sweep(previous, latest.before)
+        sweeps.append(latest)
         previous = steps
     for at in reversed(range(len(plan) - 1)):
         if np.abs((after := sweeps[at + 1].before) - sweeps[at].after).max() > SETTLED:
@@ -91,6 +97,7 @@ def _sweep(steps: Sequence[Step], after: Array) -> Sweep:
 
 
 def _traced(origins: Array) -> Array:
+    """The best segmentation, followed back from the last row."""
     changes = [len(origins)]
     while start := origins[changes[-1] - 1]:
         changes.append(start)

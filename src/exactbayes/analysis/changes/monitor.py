@@ -5,10 +5,10 @@ from __future__ import annotations
 import threading
 from typing import Any
 
-from exactbayes.analysis.changes.forward import BEGINNING, MAX_STARTS, Rules, Starts
+from exactbayes.analysis.changes.forward import BEGINNING, MAX_STARTS, Rules
 from exactbayes.analysis.changes.many import forward, stretches
 from exactbayes.analysis.changes.segments import stacked, taken
-from exactbayes.analysis.changes.series import read_series, require_suitable, with_proper_prior
+from exactbayes.analysis.changes.series import Series, read_series, require_suitable, with_proper_prior
 from exactbayes.distributions.arguments import whole
 from exactbayes.errors import ImproperError
 from exactbayes.inference import Model, Posterior
@@ -45,24 +45,27 @@ class ChangeMonitor:
         """Take one row or a batch, given as to `model.update`. Blanks are skipped; a bad value changes nothing."""
         with self._lock:
             series = read_series(self._given, data, inputs)
-            if not series.length:
-                return
-            rules, starts, rows, length, n = self._rules, self._starts, series.stats, series.length, self.n
-            if self._early is not None:  # the prior may still move, so begin again
-                rows, length, starts = stacked([self._early, rows], [n, length]), n + length, BEGINNING
-            warm_up = 0 if every(series.model.prior.proper) else WARM_UP + len(series.model.components)
-            is_early = n + series.length < warm_up
-            try:
-                if starts.stats is None:
-                    model = with_proper_prior(series.model, taken(rows, slice(warm_up)), min(length, warm_up))
-                    rules = rules._replace(model=model)
-                for stretch in stretches(length, rules.max_starts):
-                    starts, _ = forward(rules, starts, rows, stretch)
-            except ImproperError:  # a regression's first few rows give no scale yet
-                if not is_early:
-                    raise
-            self._given, self._rules, self._starts = series.model, rules, starts
-            self._early, self.n = rows if is_early else None, n + series.length
+            if series.length:
+                self._take(series)
+
+    def _take(self, series: Series) -> None:
+        """All that can fail comes before the first change."""
+        rules, starts, rows, length = self._rules, self._starts, series.stats, series.length
+        n = self.n + length
+        warm_up = 0 if every(series.model.prior.proper) else WARM_UP + len(series.model.components)
+        if self._early is not None:  # the prior may still move, so begin again
+            starts, rows, length = BEGINNING, stacked([self._early, rows], [self.n, length]), n
+        try:
+            if starts.stats is None:
+                model = with_proper_prior(series.model, taken(rows, slice(warm_up)), min(length, warm_up))
+                rules = rules._replace(model=model)
+            for stretch in stretches(length, rules.max_starts):
+                starts, _ = forward(rules, starts, rows, stretch)
+        except ImproperError:  # a regression's first few rows give no scale yet
+            if n >= warm_up:
+                raise
+        self._given, self._rules, self._starts, self.n = series.model, rules, starts, n
+        self._early = rows if n < warm_up else None
 
     @property
     def model(self) -> Model[Any]:
@@ -78,7 +81,7 @@ class ChangeMonitor:
     def start(self) -> int:
         """The most probable first row of the current segment, counting the rows used from 0."""
         starts = self._starts
-        return int(starts.rows[_likeliest(starts)])
+        return 0 if starts.stats is None else int(starts.rows[starts.shares.argmax()])
 
     def prob_changed(self, within: int) -> float:
         """The probability that a new segment started at one of the last `within` rows."""
@@ -92,7 +95,7 @@ class ChangeMonitor:
             starts, model = self._starts, self.model
         if starts.stats is None:
             return model.update()
-        at = _likeliest(starts)
+        at = starts.shares.argmax()
         return Posterior(model, Reduction(starts.stats[at], None, int(starts.rows[-1] - starts.rows[at]), 0))
 
     def __repr__(self) -> str:
@@ -104,7 +107,3 @@ class ChangeMonitor:
 
     def __setstate__(self, state: dict[str, Any]) -> None:
         vars(self).update(state, _lock=threading.Lock())
-
-
-def _likeliest(starts: Starts) -> int:
-    return 0 if starts.stats is None else int(starts.shares.argmax())

@@ -14,14 +14,16 @@ import numpy as np
 from exactbayes.errors import DataError
 from exactbayes.inference import Model, routes
 from exactbayes.numerics.elementwise import Array, Real
-from exactbayes.statistics import Stats
+from exactbayes.statistics import Fit, Spread, Stats
 from exactbayes.statistics.stats import map_leaves, one_per_member
+
+SMALL_TOTAL = 2_000_000  # even its cube fits an integer
 
 
 class Block(NamedTuple):
     """Consecutive rows, with everything about them that does not depend on the rows before."""
 
-    heads: Stats  # from the block's first row to each row
+    heads: Stats  # from the block's first row to each row, as a column
     tails: Stats  # from each row to the block's last
     log_evidence: Array  # [last, first] of each segment inside the block, and -inf where last < first
 
@@ -34,12 +36,30 @@ def impossible(model: Model[Any]) -> DataError:
     return DataError(f"the data are impossible, or too large to compute with, under {model!r}")
 
 
+def streamlined(rows: Stats) -> Stats:
+    """The same evidence for less work: without what only the notes read, and with counts that can index a table."""
+
+    def lighter(state: Any) -> Any:
+        if isinstance(state, Spread):
+            return state._replace(cubes=math.nan)
+        if isinstance(state, Fit):
+            return state._replace(squares=())
+        is_count = isinstance(state, np.ndarray) and np.abs(state).sum() < SMALL_TOTAL and not (state % 1).any()
+        return state.astype(np.intp) if is_count else state
+
+    return Stats({name: lighter(state) for name, state in rows.states().items()})
+
+
 def taken(stats: Any, index: Any) -> Any:
     return map_leaves(lambda leaf: leaf if isinstance(leaf, float) else leaf[index], stats)
 
 
 def stacked(parts: Sequence[Stats], lengths: Sequence[int]) -> Stats:
-    return Stats.concatenate(list(map(one_per_member, parts, lengths)))
+    def joined(*leaves: Real) -> Array:
+        pairs = zip(leaves, lengths, strict=True)
+        return np.concatenate([np.full(length, leaf) if isinstance(leaf, float) else leaf for leaf, length in pairs])
+
+    return map_leaves(joined, *parts)
 
 
 def running(rows: Stats, length: int) -> Stats:
@@ -53,11 +73,6 @@ def running(rows: Stats, length: int) -> Stats:
     places = np.r_[0, 1:length:2, 2:length:2]
     found = stacked([taken(rows, slice(1)), to_odd, to_even], [1, pairs, others])
     return taken(found, np.argsort(places, kind="stable"))
-
-
-def extended(earlier: Stats, later: Stats) -> Stats:
-    """[j, i] is the segment made of `earlier[i]` and then `later[j]`."""
-    return Stats.combine([taken(earlier, None), taken(later, np.s_[:, None])])
 
 
 def blocks(model: Model[Any], rows: Stats, first: int, count: int, size: int) -> list[Block]:
@@ -79,4 +94,7 @@ def blocks(model: Model[Any], rows: Stats, first: int, count: int, size: int) ->
         heads.append(taken(growing, np.arange(count)))
         tails.append(taken(growing, np.arange(-count, 0)))
     all_heads, all_tails = (stacked(ends, [count] * size) for ends in (heads, tails[::-1]))
-    return [Block(all_heads[at::count], all_tails[at::count], evidence[at]) for at in range(count)]
+    return [
+        Block(taken(all_heads, np.s_[at::count, None]), taken(all_tails, np.s_[at::count]), evidence[at])
+        for at in range(count)
+    ]
