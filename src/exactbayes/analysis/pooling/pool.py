@@ -19,7 +19,7 @@ from exactbayes.statistics.stats import one_per_member
 
 GOLDEN = 0.6180339887498949  # steps of this never fall in with a pattern in the groups
 PAIRS = 65_536  # of a prior and a group, that are weighed together
-SORTABLE = 16_384  # groups, past which hashing finds the repeats sooner than sorting
+SORTABLE = 200_000  # groups. Among more, hashing finds most of the repeats far sooner
 
 
 class Pool(NamedTuple):
@@ -60,10 +60,12 @@ class Pool(NamedTuple):
 
 def distinct(columns: Sequence[Array]) -> tuple[Array, Array]:
     """Some rows that stand for all, and which of them each row equals."""
-    if len(columns[0]) <= SORTABLE:
-        _, first, places = np.unique(np.stack(columns, axis=1), axis=0, return_index=True, return_inverse=True)
-        return first, places
-    return repeats(columns) or (np.arange(len(columns[0])),) * 2
+    if (length := len(columns[0])) > SORTABLE:
+        return repeats(columns) or (np.arange(length),) * 2
+    order, places = np.lexsort(columns), np.empty(length, dtype=np.intp)
+    is_new = np.append(True, np.any([np.diff(column[order]) != 0 for column in columns], axis=0))
+    places[order] = is_new.cumsum() - 1
+    return order[is_new], places
 
 
 def tallied_evidence(cells: Sequence[Array], noise: float) -> Callable[[Sequence[Array]], Array] | None:

@@ -8,26 +8,23 @@ with the same means as the true curve. So a wide group never pays for the detail
 
 from __future__ import annotations
 
-import math
 from collections.abc import Iterator
 from functools import cache
 from typing import NamedTuple
 
 import numpy as np
 
+from exactbayes.analysis.pooling.field import REACH, Field
 from exactbayes.distributions import Distribution
 from exactbayes.errors import AccuracyError
 from exactbayes.numerics.elementwise import Array, quiet, share
-from exactbayes.numerics.parallel import in_blocks
-from exactbayes.numerics.points import Points
-from exactbayes.numerics.rules import gauss, interpolation
+from exactbayes.numerics.parallel import in_blocks, small_products
+from exactbayes.numerics.rules import apply, gauss, interpolation
 
 NODES = 24
-REACH = 32.0  # of the line, which a sinh compresses: 4e13 times the groups' own scale
-CELL = 7.0  # the most standard deviations in a cell that holds a peak
-TOLERANCE = 1e-10
 MOST_LEVELS = 60
-BLOCK = 2_048
+BLOCK = 2_048  # pairs of a group and a cell that are worked on together
+BUNDLE = 16  # groups that share the work on their cell's nodes
 
 
 class Level(NamedTuple):
@@ -35,24 +32,28 @@ class Level(NamedTuple):
 
     starts: Array
     length: float
-    is_split: Array
     density: Array  # of all the groups that are tabulated here or above
     groups: Array
     cells: Array
+    is_split: Array = np.zeros(0, dtype=bool)
+
+    def nodes(self, cells: Array) -> Array:
+        return self.starts[cells] + self.length * gauss(NODES).nodes[:, None]
 
 
 @quiet
+@small_products()
 def expected_ranks(dists: Distribution, repeats: Array, weights: Array) -> Array:
     """Ranks from 1, the highest first, for `dists` of shape (contests, groups); each group stands for `repeats`.
 
     A contest is only as accurate as its weight, from 0 to 1, calls for.
     """
-    field = _Field(dists, repeats, weights)
-    levels = list(field.levels())
+    field = Field(dists, weights)
+    levels = list(_levels(field, np.tile(repeats, len(weights))))
     ranks, areas = np.zeros((2, field.size))
     for level, above in zip(levels[::-1], _numbers_above(levels), strict=True):
         if len(level.groups):
-            means, masses = field.means(level, above)
+            means, masses = _integrals(field, level, above)
             ranks += np.bincount(level.groups, means, field.size)
             areas += np.bincount(level.groups, masses, field.size)
     if not np.all(weights @ np.abs(areas - 1).reshape(field.shape) < 1e-6 * weights.sum()):
@@ -60,97 +61,75 @@ def expected_ranks(dists: Distribution, repeats: Array, weights: Array) -> Array
     return (0.5 + share(ranks, areas)).reshape(field.shape)
 
 
-class _Field:
-    """The groups of all the contests, in one row, on a line that is even where they lie and geometric beyond."""
+def _levels(field: Field, repeats: Array) -> Iterator[Level]:
+    """From one cell for each contest, downwards. A pair that its cell cannot resolve moves into both halves."""
+    contests, size = field.shape
+    starts, length, density = np.full(contests, -REACH), 2 * REACH, np.zeros((contests, NODES))
+    groups = np.arange(field.size)
+    cells = groups // size
+    for _ in range(MOST_LEVELS):
+        fits = field.may_fit(groups, starts[cells], length)
+        if fits.any():
+            fits[fits] = _deposit(field, repeats, Level(starts, length, density, groups[fits], cells[fits]))
+        is_split = np.bincount(cells[~fits], minlength=len(starts)) > 0
+        yield Level(starts, length, density, groups[fits], cells[fits], is_split)
+        if fits.all():
+            return
+        length /= 2
+        starts = np.add.outer(starts[is_split], [0.0, length]).ravel()
+        density = (density[is_split] @ _halving()).reshape(-1, NODES)
+        groups, lefts = groups[~fits], 2 * (is_split.cumsum() - 1)[cells[~fits]]
+        middles = starts[lefts + 1]
+        goes_left, goes_right = field.lowest[groups] < middles, field.highest[groups] > middles
+        groups = np.concatenate([groups[goes_left], groups[goes_right]])
+        cells = np.concatenate([lefts[goes_left], lefts[goes_right] + 1])
+    raise AccuracyError("the expected ranks cannot be computed: a posterior is too narrow, or too rough")
 
-    def __init__(self, dists: Distribution, repeats: Array, weights: Array) -> None:
-        shape = self.shape = len(weights), len(repeats)
-        self.size, self.dists, self.within = math.prod(shape), dists.flattened(shape), dists.support
-        self.repeats, self.tolerances = (
-            np.tile(repeats, shape[0]),
-            np.repeat(np.minimum(TOLERANCE / weights, 1e-3), shape[1]),
-        )
-        centres, widths = (np.broadcast_to(x, self.size) for x in self.dists._landmarks()[0])
-        self.anchors, widths = self.within.placed(centres, widths)
-        middles = np.median(self.anchors.reshape(shape), axis=1, keepdims=True)
-        places = self.within.offset(middles, self.anchors.reshape(shape))
-        scales = 8 * np.median(np.abs(places) + widths.reshape(shape) / 2, axis=1)
-        self.places, self.scales = places.ravel(), np.repeat(scales, shape[1])
-        self.peaks, self.widths = np.arcsinh(self.places / self.scales), widths / 2 / np.hypot(self.scales, self.places)
-        self.log_heights = self.dists._logpdf(self.anchors) + np.log(self.within.stretch(self.anchors) * self.scales)
 
-    def density(self, groups: Array, places: Array) -> Array:
-        """`places` has a column for each of the groups."""
-        sinh = np.sinh(places)
-        at = Points(self.within, self.anchors[groups], self.scales[groups] * sinh - self.places[groups])
-        logs = self.dists[groups]._log_change(at) + at.log_stretch + self.log_heights[groups]
-        return np.fmax(np.exp(logs) * np.sqrt(1 + sinh * sinh), 0.0)
+def _deposit(field: Field, repeats: Array, level: Level) -> Array:
+    """Add to the level's density the pairs that their cells resolve, and say which those are."""
+    members, cells, slots = _bundled(level)
+    counts, resolved = np.zeros(members.shape), np.zeros(members.shape, dtype=bool)
+    counts[slots] = repeats[level.groups]
 
-    def tabulated(self, groups: Array, starts: Array, length: float) -> Array:
-        return self.density(groups, starts + length * gauss(NODES).nodes[:, None])
+    def summed(some: slice) -> Array:
+        values = field.tabulated(members[:, some], level.nodes(cells[some]))
+        ripple = np.abs(apply(gauss(NODES).ripple[:2], values)).sum(axis=0) * level.length
+        resolved[:, some] = ripple < 300 * field.tolerances[members[:, some]]
+        return np.einsum("nmb,mb->bn", values, counts[:, some] * resolved[:, some])
 
-    def levels(self) -> Iterator[Level]:
-        starts, length = np.full(self.shape[0], -REACH), 2 * REACH
-        groups, density = np.arange(self.size), np.zeros((len(starts), NODES))
-        cells = groups // self.shape[1]
-        for _ in range(MOST_LEVELS):
-            matters, is_near = self._survey(groups, starts[cells], length)
-            fits = matters & is_near
-            fits[fits] = self._deposit(density, groups[fits], cells[fits], starts, length)
-            finer = matters & ~fits
-            is_split = np.bincount(cells[finer], minlength=len(starts)) > 0
-            yield Level(starts, length, is_split, density, groups[fits], cells[fits])
-            if not finer.any():
-                return
-            length /= 2
-            starts = np.add.outer(starts[is_split], [0.0, length]).ravel()
-            density = (density[is_split] @ _halving()).reshape(-1, NODES)
-            lefts = 2 * (is_split.cumsum() - 1)[cells[finer]]
-            groups, cells = np.tile(groups[finer], 2), np.concatenate([lefts, lefts + 1])
-        raise AccuracyError("the expected ranks cannot be computed: a posterior is too narrow, or too rough")
+    np.add.at(level.density, cells, np.concatenate(in_blocks(summed, len(cells), BLOCK // len(members))))
+    return resolved[slots]
 
-    def _survey(self, groups: Array, starts: Array, length: float) -> tuple[Array, Array]:
-        """Whether each cell holds any of its group's mass, and whether it is small enough to try."""
 
-        def survey(some: slice) -> Array:
-            own, start = groups[some], starts[some]
-            peaks, widths = self.peaks[own], self.widths[own]
-            nearest = np.clip(peaks, start, start + length)
-            gaps = np.abs(nearest - peaks)
-            most = self.density(own, nearest) * (np.sinh(start + length) - np.sinh(start)) / np.cosh(nearest)
-            matters = most > self.tolerances[own] / 100
-            return np.array([matters, length < CELL * widths + 2 * gaps])
+def _integrals(field: Field, level: Level, above: Array) -> Array:
+    """For each of a level's pairs, the integrals of the density times `above`, and of the density alone."""
+    members, cells, slots = _bundled(level)
+    weights = gauss(NODES).weights * level.length
 
-        matters, is_near = np.concatenate(in_blocks(survey, len(groups), 16 * BLOCK), axis=1)
-        return matters, is_near
+    def integrals(some: slice) -> Array:
+        values = field.tabulated(members[:, some], level.nodes(cells[some]))
+        return np.array([apply(weights, values * above.T[:, None, cells[some]]), apply(weights, values)])
 
-    def _deposit(self, density: Array, groups: Array, cells: Array, starts: Array, length: float) -> Array:
-        """Add to `density` the pairs that their cells resolve, and say which those are."""
-        resolved = np.zeros(len(groups), dtype=bool)
-        order = np.argsort(cells, kind="stable")
+    return np.concatenate(in_blocks(integrals, len(cells), BLOCK // len(members)), axis=2)[:, *slots]
 
-        def summed(some: slice) -> tuple[Array, Array]:
-            own, where = groups[order[some]], cells[order[some]]
-            values = self.tabulated(own, starts[where], length)
-            ripple = np.abs(gauss(NODES).ripple[:2] @ values).sum(axis=0) * length
-            resolved[order[some]] = fits = ripple < 300 * self.tolerances[own]
-            firsts = np.flatnonzero(np.diff(where, prepend=-1))
-            return where[firsts], np.add.reduceat(values * (self.repeats[own] * fits), firsts, axis=1).T
 
-        for where, sums in in_blocks(summed, len(groups), BLOCK) if len(groups) else ():
-            density[where] += sums
-        return resolved
+def _bundled(level: Level) -> tuple[Array, Array, tuple[Array, Array]]:
+    """A level's groups in columns that each share a cell, the cell of each column, and where each pair has gone.
 
-    def means(self, level: Level, above: Array) -> Array:
-        """For each of a level's pairs, the integrals of the density times `above`, and of the density alone."""
-        weights = gauss(NODES).weights * level.length
-
-        def integrals(some: slice) -> Array:
-            cells = level.cells[some]
-            values = self.tabulated(level.groups[some], level.starts[cells], level.length)
-            return np.array([weights @ (values * above[cells].T), weights @ values])
-
-        return np.concatenate(in_blocks(integrals, len(level.groups), BLOCK), axis=1)
+    A column that is short repeats one of its groups.
+    """
+    sizes = np.bincount(level.cells, minlength=len(level.starts))
+    height = min(len(level.cells) // (2 * np.count_nonzero(sizes) + 1) + 1, BUNDLE)
+    columns = -(-sizes // height)
+    order, places = np.argsort(level.cells, kind="stable"), np.empty(len(level.cells), dtype=np.intp)
+    padding = height * columns - sizes
+    places[order] = np.arange(len(order)) + np.repeat(padding.cumsum() - padding, sizes)
+    column, row = np.divmod(places, height)
+    members = np.empty((height, columns.sum()), dtype=np.intp)
+    members[:, column[row == 0]] = level.groups[row == 0]
+    members[row, column] = level.groups
+    return members, np.repeat(np.arange(len(sizes)), columns), (row, column)
 
 
 def _numbers_above(levels: list[Level]) -> Iterator[Array]:
