@@ -120,7 +120,7 @@ def _bundled(level: Level) -> tuple[Array, Array, tuple[Array, Array]]:
     A column that is short repeats one of its groups.
     """
     sizes = np.bincount(level.cells, minlength=len(level.starts))
-    height = min(len(level.cells) // (2 * np.count_nonzero(sizes) + 1) + 1, BUNDLE)
+    height = min(len(level.cells) // (2 * int(np.count_nonzero(sizes))) + 1, BUNDLE)
     columns = -(-sizes // height)
     order, places = np.argsort(level.cells, kind="stable"), np.empty(len(level.cells), dtype=np.intp)
     padding = height * columns - sizes
