@@ -104,7 +104,7 @@ class Hierarchy(Posterior):
         return groups
 
     def conditional(self, groups: Any = slice(None), *, sharp: bool = False) -> tuple[Array, Distribution]:
-        quadrature = Quadrature(self._landscape, graded=True) if sharp else self._quadrature
+        quadrature = Quadrature(self._landscape, graded=sharp, moments=not self._population.has_data.all())
         rows = quadrature.rows if sharp else condensed(quadrature, power=1)
         priors, weights, _ = nodes_along(quadrature, rows, fine=False)
         return weights, self.model.conjugate_update(priors[:, None], self._population.pool.stats[groups])

@@ -26,19 +26,23 @@ TOWARDS_ZERO = PANEL_LENGTH / 6.0 ** np.arange(1, 10)
 class Quadrature:
     """`rows` have shares that sum to one, and leave out no more than `tolerance` each.
 
-    `graded` panels shrink towards a spread of zero, for answers that are sharp there at every scale.
+    `graded` panels shrink towards a spread of zero, for answers that are sharp there at every scale. With `moments`,
+    light rows are kept for as long as they count in a new group's mean or variance.
     """
 
     @quiet
-    def __init__(self, landscape: Landscape, tolerance: float = TOLERANCE, graded: bool = False) -> None:
-        self.landscape, self.tolerance = landscape, tolerance
+    def __init__(
+        self, landscape: Landscape, tolerance: float = TOLERANCE, *, graded: bool = False, moments: bool = True
+    ) -> None:
+        self.landscape, self.tolerance, self._keeps_moments = landscape, tolerance, moments
         self._limit = float(landscape.place(landscape.spread.support.upper))
         rows = self._refined(self._first_edges(graded))
         self.log_area = float(np.logaddexp.reduce(rows.log_share))
         self.rows = rows._replace(log_width=rows.log_width - self.log_area)
 
     def leverage(self, spreads: Array) -> Array:
-        return self.landscape.population.log_leverage(spreads, self.landscape.moments)
+        """The log of how much more than its share each row counts."""
+        return self.landscape.population.log_leverage(spreads, self.landscape.moments) * self._keeps_moments
 
     def _first_edges(self, graded: bool) -> Array:
         """Even panels past the data's scale, which also meet at the features of the hyperprior."""
