@@ -1,12 +1,9 @@
 """Updates and intervals."""
 
-import json
-import sys
-
 import numpy as np
 from conjugate.distributions import Beta, Gamma
 from conjugate.models import binomial_beta, poisson_gamma
-from harness import EXACTBAYES, Process, Race
+from harness import Race
 
 import exactbayes as xb
 
@@ -70,7 +67,6 @@ def races():
         target=15,
     )
     yield from output_races(*repeating_counts(1_000_000, rng))
-    yield from start_up_races()
 
 
 def output_races(successes, trials):
@@ -86,13 +82,3 @@ def output_races(successes, trials):
         ("JSON of", lambda: sum(map(len, json_pieces(made, {})))),
     ):
         yield Race(f"{name} 1,000,000 groups", "computing their summary", write, table, target=1 / 3, rtol=None)
-
-
-def start_up_races():
-    scipy = Process(sys.executable, "-c", "import scipy.special")
-    importing = Process(sys.executable, "-c", "import exactbayes")
-    fitting = Process(
-        EXACTBAYES, "fit", "binomial", "--successes", 7, "--trials", 10, "--format", "json", parse=json.loads
-    )
-    yield Race("`import exactbayes`", "`import scipy.special`", importing, scipy, target=1 / 1.5, rtol=None)
-    yield Race("CLI: `fit binomial`", "`import scipy.special`", fitting, scipy, target=1 / 2.5, rtol=None)

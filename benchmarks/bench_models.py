@@ -36,8 +36,7 @@ class Entry:
     groups: int = GROUPS  # fewer where each group takes a quadrature of its own
 
     def ours(self, rows, by=None):
-        post = self.model.update(**rows, by=by)
-        return post.mean(), post.std(), *post.interval()
+        return [field.values for field in self.model.update(**rows, by=by).summary().fields[1:]]
 
     def peer(self, rows, by=None):
         offered = inspect.signature(self.helper).parameters if by is not None else ()
@@ -143,8 +142,27 @@ def race(entry, work, rows, by=None, bare=False):
     return Race(work, "conjugate-models", ours, lambda: entry.peer(rows, by), target=2, rtol=1e-7)
 
 
+def evidence_races(rng):
+    """What an update puts off. The peer has no evidence, so the baseline is SciPy's log likelihood of the rows."""
+    exposure, tried = rng.uniform(0.5, 2, MANY_ROWS), rng.integers(1, 100_000, MANY_ROWS)
+    events, won = rng.poisson(3 * exposure), rng.binomial(tried, 0.3)
+    yield Race(
+        f"poisson with exposures: the likelihood of {MANY_ROWS:,} rows",
+        "SciPy",
+        lambda: xb.PoissonModel().update(events, exposure=exposure).log_likelihood(3.0),
+        lambda: stats.poisson.logpmf(events, 3 * exposure).sum(),
+    )
+    yield Race(
+        f"binomial of many trials: the likelihood of {MANY_ROWS:,} rows",
+        "SciPy",
+        lambda: xb.BinomialModel().update(successes=won, trials=tried).log_likelihood(0.3),
+        lambda: stats.binom.logpmf(won, tried, 0.3).sum(),
+    )
+
+
 def races():
     rng = np.random.default_rng(6)
+    yield from evidence_races(rng)
     for entry in ENTRIES:
         yield race(entry, "10 rows", entry.draw(rng, 10))
         rows = entry.draw(rng, MANY_ROWS)

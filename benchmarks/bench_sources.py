@@ -23,11 +23,14 @@ MODELS = {  # the model, what it keeps of a group, and the aggregates of the bar
 }
 WITH_PANDAS = """
 import sys, pandas
-from conjugate.distributions import Beta
-from conjugate.models import binomial_beta
+from conjugate import distributions, models
 arms = pandas.read_csv(sys.argv[1]).groupby("arm")["converted"].agg(["sum", "count"])
-print(binomial_beta(n=arms["count"].to_numpy(), x=arms["sum"].to_numpy(), prior=Beta(1, 1)).dist.mean().tolist())
+total, n = arms["sum"].to_numpy(), arms["count"].to_numpy()
 """
+UPDATES = {
+    "bernoulli": "print(models.binomial_beta(n=n, x=total, prior=distributions.Beta(1, 1)).dist.mean().tolist())",
+    "poisson": "print(models.poisson_gamma(total, n, prior=distributions.Gamma(0.5, 1e-300)).dist.mean().tolist())",
+}
 
 
 def simulated(values, groups, labels):
@@ -63,23 +66,53 @@ def frame_races(values, groups, labels):
         )
 
 
-def csv_race(rows):
-    columns = "i AS user_id, 'arm ' || hash(i) % 4 AS arm, (hash(-i - 1) % 5 = 0)::INT AS converted"
-    path = cached_file(
-        f"visits-{rows}.csv", lambda to: duckdb.sql(f"COPY (SELECT {columns} FROM range({rows}) t(i)) TO '{to}'")
-    )
-    arguments = ["fit", "bernoulli", path, "--y", "converted", "--by", "arm", "--format", "json"]
+def csv_race(work, name, columns, rows, model="bernoulli", target=None):
+    columns = f"i AS user_id, 'arm ' || hash(i) % 4 AS arm, {columns}"
+    path = cached_file(name, lambda to: duckdb.sql(f"COPY (SELECT {columns} FROM range({rows}) t(i)) TO '{to}'"))
+    arguments = ["fit", model, path, "--y", "converted", "--by", "arm", "--format", "json"]
     return Race(
-        f"`fit` on a CSV of {rows:,} rows, whole process",
+        f"`fit` on a CSV of {rows:,} {work}, whole process",
         "pandas + conjugate-models",
         Process(EXACTBAYES, *arguments, parse=lambda output: [row["mean"] for row in json.loads(output)["table"]]),
-        Process(sys.executable, "-c", WITH_PANDAS, path, parse=json.loads),
-        target=2.2 if rows >= 30_000_000 else None,
+        Process(sys.executable, "-c", WITH_PANDAS + UPDATES[model], path, parse=json.loads),
+        target,
+    )
+
+
+def csv_races():
+    outcome = "(hash(-i - 1) % 5 = 0)::INT AS converted"
+    others = ", ".join(f"hash(i + {at}) % 10000 / 100 AS x{at}" for at in range(100))
+    yield csv_race("outcomes", "visits-3000000.csv", outcome, 3_000_000)
+    yield csv_race("outcomes", "visits-30000000.csv", outcome, 30_000_000, target=2.2)
+    yield csv_race("counts", "counts.csv", "hash(-i - 1) % 7 AS converted", 10_000_000, "poisson")
+    yield csv_race("rows of 103 columns", "wide.csv", f"{outcome}, {others}", 500_000)
+
+
+def label_races():
+    """Skewed groups under three columns, and labels that come as a Series."""
+    rng, model = np.random.default_rng(1), xb.BernoulliModel()
+    columns = {"shop": rng.zipf(1.3, ROWS) % 2_000, "day": rng.integers(0, 50, ROWS), "y": rng.binomial(1, 0.2, ROWS)}
+    frame = pl.DataFrame(columns | {"device": rng.choice(["web", "ios", "android"], ROWS)})
+    pandas, by = frame.to_pandas(), ["shop", "day", "device"]
+    yield Race(
+        f"pandas, {ROWS:,} outcomes, skewed labels in three columns",
+        "its bare group-by",
+        lambda: model.update(pandas, y="y", by=by).stats.successes,
+        lambda: pandas.groupby(by)["y"].agg(["sum", "count"])["sum"],
+        TARGET,
+    )
+    yield Race(
+        f"Two pandas Series, {ROWS:,} outcomes, 3 text labels",
+        "its bare group-by",
+        lambda: model.update(pandas["y"], by=pandas["device"]).stats.successes,
+        lambda: pandas["y"].groupby(pandas["device"]).agg(["sum", "count"])["sum"],
+        TARGET,
     )
 
 
 def races():
-    yield from map(csv_race, (3_000_000, 30_000_000))
+    yield from csv_races()
+    yield from label_races()
     for values in MODELS:
         yield from frame_races(values, 4, "text")
         yield from frame_races(values, 1_000_000, "integer")

@@ -1,4 +1,4 @@
-"""Models of several numbers: an update, with the means and intervals."""
+"""Models of several numbers: an update and a summary."""
 
 from functools import partial
 
@@ -18,7 +18,7 @@ SAMPLED_GROUPS = 200  # the peer has no groups for Normal data, and a loop over 
 
 
 def summary(dist):
-    return np.array([dist.mean(), *dist.interval(0.95)])
+    return np.array([dist.mean(), dist.std(), *dist.interval(0.95)])
 
 
 def beta_summary(alpha):
@@ -114,7 +114,8 @@ CASES = [
 
 
 def ours(model, rows, by=None):
-    return summary(model.update(**rows, by=by))
+    post = model.update(**rows, by=by)
+    return np.array([field.values for field in post.summary().fields[1:]])
 
 
 def looped(peer, rows):

@@ -386,3 +386,13 @@ def test_a_folder_gives_a_column_that_parquet_lacks(tmp_path):
         (tmp_path / f"arm={arm}").mkdir()
         pl.DataFrame({"y": y}).write_parquet(tmp_path / f"arm={arm}" / "rows.parquet")
     assert xb.BernoulliModel().update(tmp_path / "*" / "*.parquet", y="y", by="arm").n.tolist() == [1, 2]
+
+
+def test_a_long_file_with_a_row_for_each_label(saved):
+    rows = [f'shop {at},{at % 7},"1,{at % 1000:03}"' for at in range(20_000)]
+    path = saved("\n".join(["arm,won,n", *rows, " shop 5 ,1,2", ",1,2", "late,NA,2", ""]))
+    post = fit(path)
+    assert (len(post), post.skipped) == (20_001, 2)
+    assert (post["shop 5"].dist, post["shop 19999"].dist) == (xb.Beta(7, 1_002), xb.Beta(1, 2_000))
+    with pytest.raises(DataError, match="'won' is 'three' on line 15,002"):
+        fit(saved("\n".join(["arm,won,n", *rows[:15_000], "odd,three,4", *rows[15_000:], ""])))

@@ -11,7 +11,7 @@ from exactbayes.distributions import Distribution, Law
 from exactbayes.distributions.base import Seed
 from exactbayes.distributions.batch import spelled
 from exactbayes.errors import UsageError
-from exactbayes.inference import priors, reading, routes, worth
+from exactbayes.inference import priors, reading, routes, summary, worth
 from exactbayes.inference.blank import Blank, are_empty
 from exactbayes.inference.posterior import Posterior
 from exactbayes.inference.streams import Stream
@@ -79,6 +79,11 @@ class Model(Generic[P]):
     def prior(self) -> Any:
         """The prior that was given, or else the default."""
         return self.default_prior() if self._given_prior is None else self._given_prior
+
+    @cached_property
+    def prior_words(self) -> summary.PriorWords:
+        """How every table of its answers describes the prior."""
+        return summary.prior_words(self)
 
     def update(
         self, data: Any = None, *, by: Any = None, each_row: bool = False, again: bool = False, **inputs: Any

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import math
 from collections.abc import Mapping, Sequence
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 
@@ -121,19 +121,15 @@ def explained(
 ) -> Table:
     """A table of any answer drawn from a posterior, headed by its model, prior and rows."""
     model, used = post.model, post.data.used
-    is_learned = post.prior is not model.prior
-    method = "moment" if isinstance(model.prior, Average) else "elir"  # its widest members leave that undefined
-    worth = None if is_learned else single_worth(model, method)
-    heading = [
-        ("Model", f"{model_text(model)}: the {subject(model, post.reading)}, by {post.method}"),
-        ("Prior", repr(post.prior) if is_learned else prior_text(model, worth)),
-    ]
+    prior = model.prior_words if post.prior is model.prior else PriorWords(repr(post.prior), repr(post.prior), None)
+    heading = [("Model", f"{model_text(model)}: the {subject(model, post.reading)}, by {post.method}")]
+    heading.append(("Prior", prior.text))
     if used is not None:
         heading.append(("Rows", f"{used:,} used, {post.skipped:,} skipped"))
     facts: dict[str, Any] = {
         "model": model.name,
-        "prior": repr(post.prior),
-        "prior_worth": worth,
+        "prior": prior.spelling,
+        "prior_worth": prior.worth,
         "method": post.method,
     }
     facts |= about | {"rows": {"used": used, "skipped": post.skipped}}
@@ -159,6 +155,18 @@ def column_name(name: str) -> str:
 def model_text(model: Model[Any]) -> str:
     constants = (f"{name} {spelled(value)}" for name, value in model.settings.items() if type(value) is float)
     return ", ".join([model.name, *constants])
+
+
+class PriorWords(NamedTuple):
+    spelling: str
+    text: str
+    worth: float | None
+
+
+def prior_words(model: Model[Any]) -> PriorWords:
+    method = "moment" if isinstance(model.prior, Average) else "elir"  # its widest members leave that undefined
+    worth = single_worth(model, method)
+    return PriorWords(repr(model.prior), prior_text(model, worth), worth)
 
 
 def prior_text(model: Model[Any], worth: float | None) -> str:

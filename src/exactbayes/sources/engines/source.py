@@ -16,14 +16,14 @@ from exactbayes.sources.engines.sums.aggregate import aggregate
 from exactbayes.sources.engines.sums.forms import has_form
 from exactbayes.sources.engines.sums.query import NeedsRowsError
 from exactbayes.sources.engines.table import Need, Table, distinct
-from exactbayes.sources.engines.tally import repeats, tally
+from exactbayes.sources.engines.tally import REPEATS, repetition, sorted_by_labels, tally
 from exactbayes.sources.engines.units import by_unit
 from exactbayes.sources.engines.where import grammar
 from exactbayes.sources.request import Options, Reduction, Request, Rows
 from exactbayes.statistics import OUTCOME, Input
 
 T = TypeVar("T")
-MOST_VALUES = 1 << 24  # of a file, to hold in memory
+MOST_VALUES, MOST_STRINGS = 1 << 24, 1 << 21  # of a file, to hold in memory
 
 
 class TableSource:
@@ -98,8 +98,10 @@ def _route(selection: Selection) -> Reduction:
     if table.ordered and any(len(levels) > comoments.MOST_COLUMNS for levels in selection.request.levels.values()):
         return reduce_rows(selection)  # a query would need a sum for each category, or each pair of columns
     if _is_mostly_groups(selection):
+        keys = selection.keys()
+        rows = sorted_by_labels(selection.frame.select(keys), selection, keys if _has_text_labels(selection) else ())
         with selection.naming_faults():
-            return ARRAYS.reduce(selection.for_arrays(fetch(selection.frame.select(selection.keys()))))
+            return ARRAYS.reduce(selection.for_arrays(fetch(rows)))
     if all(map(has_form, selection.sample_terms())):
         try:
             return aggregate(selection)
@@ -112,11 +114,18 @@ def _route(selection: Selection) -> Reduction:
 
 
 def _is_mostly_groups(selection: Selection) -> bool:
-    """Numbers in many groups take NumPy less time than an engine's hash table, and no more memory if they are few."""
-    columns, keys = selection.table.columns.values(), selection.keys()
-    if not selection.by or not all(column.dtype.is_integer() or column.dtype.is_float() for column in columns):
+    """Whether a short file has so many groups that its rows are quicker to fetch than an engine's sums of them."""
+    if not selection.by or any(map(selection.is_worded, selection.varying)):
         return False
-    return selection.table.holds_at_most(MOST_VALUES // len(keys)) and not repeats(selection.frame, selection.by_keys)
+    if _has_text_labels(selection):  # each row then costs a Python string
+        most_rows, most_repeats = MOST_STRINGS, 1.01
+    else:
+        most_rows, most_repeats = MOST_VALUES // len(selection.keys()), REPEATS
+    return selection.table.holds_at_most(most_rows) and repetition(selection.frame, selection.by_keys) < most_repeats
+
+
+def _has_text_labels(selection: Selection) -> bool:
+    return any(column.is_text for column in selection.by)
 
 
 def _suits_numpy(selection: Selection) -> bool:

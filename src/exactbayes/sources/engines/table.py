@@ -92,7 +92,7 @@ class Table:
         return False
 
     def holds_at_most(self, rows: int) -> bool:
-        """Whether the table is on this machine, and is known without a scan to be no longer than that."""
+        """Whether the table is on this machine, and seems without a scan to be no longer than that."""
         return False
 
     def labels(self, column: Column, values: Any) -> Factorized:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from collections.abc import Sequence
 
 import narwhals as nw
@@ -28,7 +29,7 @@ def tally(selection: Selection) -> Reduction | None:
     is_discrete = all(wanted.support.whole or selection.is_worded(wanted) for wanted in selection.varying)
     # A sample is slow to take from a text file, and without a tally words need a scan of their own.
     always_pays = is_bounded and (selection.table.is_text or any(map(selection.is_worded, selection.varying)))
-    if not keys or not (always_pays or (is_discrete and repeats(frame, keys))):
+    if not keys or not (always_pays or (is_discrete and repetition(frame, keys) >= REPEATS)):
         return None
     capped = {} if is_bounded else _caps(selection)
     cuts = {key: nw.when(nw.col(key) > cap).then(cap).otherwise(nw.col(key)) for key, cap in capped.items()}
@@ -49,10 +50,11 @@ def _caps(selection: Selection) -> dict[str, int]:
     return dict.fromkeys(keys - set(selection.by_keys), round(MOST_CELLS ** (1 / max(len(keys), 1))))
 
 
-def repeats(frame: Frame, keys: list[str]) -> bool:
+def repetition(frame: Frame, keys: list[str]) -> float:
+    """How often each of the first rows occurs among them, on average."""
     counted = frame.select(keys).head(SAMPLE).group_by(keys).agg(nw.len())
     sample = fetch(counted.select(cells=nw.len(), rows=nw.col("len").sum()))
-    return bool(sample["rows"][0] >= REPEATS * sample["cells"][0])
+    return float(sample["rows"][0]) / float(sample["cells"][0]) if sample["cells"][0] else math.inf
 
 
 def sorted_by_labels(cells: Frame, selection: Selection, then: Sequence[str] = ()) -> Frame:

@@ -101,9 +101,10 @@ def _scan_parquet(path: Path, name: str, reading: Reading) -> Scan:
     places = locate(reading.needs, relation.columns, name)
     names = {wanted: relation.columns[at] for wanted, at in places.items()}
     values = {wanted: identifier(own) for wanted, own in names.items()}
+    size = path.stat().st_size
     texts = [wanted for wanted, at in places.items() if str(relation.types[at]) == "VARCHAR"]
     numbers = {wanted: number_sql(values[wanted], reading.options.decimal or ".") for wanted in texts}
-    return Scan(name, reader, names, values, numbers, lambda index: f"in row {index + 1:,}", is_text=False)
+    return Scan(name, reader, names, values, numbers, lambda index: f"in row {index + 1:,}", is_text=False, size=size)
 
 
 def _scan_json(path: Path, name: str, reading: Reading) -> Scan:
@@ -119,4 +120,6 @@ def _scan_json(path: Path, name: str, reading: Reading) -> Scan:
     values = {wanted: identifier(own) for wanted, own in names.items()}
     numbers = {wanted: number_sql(sql, reading.options.decimal or ".") for wanted, sql in values.items()}
     reader = f"read_json({source}, columns={{{columns}}})"
-    return Scan(name, reader, names, values, numbers, lambda index: f"in record {index + 1:,}")
+    return Scan(
+        name, reader, names, values, numbers, lambda index: f"in record {index + 1:,}", size=path.stat().st_size
+    )

@@ -35,6 +35,7 @@ class Scan:
     is_text: bool = True  # whether the file has no types
     is_filled: str = "true"  # SQL: false in an empty row
     notes: tuple[str, ...] = ()
+    size: int = 0  # bytes, once unpacked
     sheet: tuple[str, bytes] | None = None  # of a workbook: the name of the one that is read, and its start as CSV
 
 

@@ -20,6 +20,7 @@ from exactbayes.sources.values import BadValueError
 from exactbayes.statistics import Factorized
 from exactbayes.statistics.labels import case_clash
 
+SHORT_LINE = 16  # bytes
 INTEGER = re.compile(r"0|-?[1-9][0-9]{0,18}")
 
 
@@ -49,7 +50,9 @@ class FileTable(Table):
         return any(scan.is_text for scan in self.scans)
 
     def holds_at_most(self, rows: int) -> bool:
-        return not self.is_text and bool(fetch(self.frame.select(nw.len()))["len"][0] <= rows)
+        if self.is_text:
+            return sum(scan.size for scan in self.scans) <= rows * SHORT_LINE
+        return bool(fetch(self.frame.select(nw.len()))["len"][0] <= rows)
 
     def labels(self, column: Column, values: Any) -> Factorized:
         """Text that spells integers, and nothing else, becomes them, so that files and frames agree."""

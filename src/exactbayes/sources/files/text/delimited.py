@@ -75,6 +75,7 @@ def scan_delimited(path: Path, name: str, reading: Reading, line_word: str = "on
         numbers={wanted: number_sql(f"f{ends.places[wanted]}", mark) for wanted, mark in marks.items()},
         place=lambda index: f"{line_word} {body.line(index):,}",
         is_filled=is_filled,
+        size=ends.stop,
         notes=ends.closing.notes + notes,
     )
 
