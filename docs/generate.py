@@ -93,7 +93,8 @@ def command_line():
         MADE,
         "Results go to standard output, and progress and errors to standard error. The exit status is 0, 1 for bad data"
         " and 2 for bad usage. JSON is strict and at full precision. In CSV, a label that a spreadsheet would run as a"
-        " formula gains a leading apostrophe, and the notes go to standard error.",
+        " formula gains a leading apostrophe, and the notes go to standard error. A table that is wider than the"
+        " terminal goes on in a block below; in a file or a pipe, each row is one line.",
         "A [model's](models.md) inputs and constants are its flags; `--y` stands for them below. With files they name"
         " columns, and without they hold values, such as `--y 1,0,1`. `--prior` takes the spelling that Python prints,"
         " which is parsed and never evaluated.",

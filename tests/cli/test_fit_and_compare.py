@@ -106,6 +106,12 @@ def test_a_usual_prior_goes_by_its_name():
     assert row["mean"] == approx(7.5 / 11)
 
 
+@pytest.mark.parametrize("prior", ["Dirichlet(0.5)", "Dirichlet([0.5,0.5])", "jeffreys"])
+def test_a_chain_takes_a_dirichlet_before_its_categories_are_known(prior):
+    rows = strict_json(run(f"fit markov-chain --y a,b,a --prior {prior} --format json"))["table"]
+    assert [row["mean"] for row in rows] == approx([0.25, 0.75, 0.75, 0.25])
+
+
 def test_following_as_csv_keeps_the_notes():
     result = CliRunner().invoke(main, ["fit", "bernoulli", "--follow", "--format", "csv"], input="1\nNA\n0\n")
     assert "1 of the rows were skipped" in result.stderr

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import inspect
+import re
 from collections.abc import Callable, Sequence
 from typing import Any
 
@@ -65,7 +66,8 @@ class ModelVerb(click.Group):
             raise UsageError("--robust is for a prior that you state, not for one learned from the data")
         if prior is None or prior in LEARNED_PRIORS:
             return kind(**constants)
-        model = kind(**constants, prior=prior if "(" in prior else _usual_prior(kind(**constants), prior))
+        is_spelled = re.match(r"[\w.\s]+\(", prior)
+        model = kind(**constants, prior=prior if is_spelled else _usual_prior(kind(**constants), prior))
         return model.robust() if flags["robust"] else model
 
 

@@ -60,8 +60,10 @@ class SharesModel(Model[Dirichlet]):
         return {"Jeffreys": self.conjugate_form(Dirichlet.unchecked(alpha=0.5))}
 
     def conjugate_form(self, prior: Law) -> Law:
-        if not isinstance(prior, Dirichlet) or prior.axes > self.family.axes or self.categories is None:
+        if not isinstance(prior, Dirichlet) or prior.axes > self.family.axes:
             return prior
+        if self.categories is None:
+            return self.family.unchecked(alpha=prior.alpha)
         return self.family.over(len(self.categories), prior.alpha)
 
     def estimate(self, dist: Any) -> Any:
