@@ -9,11 +9,11 @@ import numpy as np
 from exactbayes.analysis.pooling import hyperparameters
 from exactbayes.analysis.pooling.families import population_of
 from exactbayes.analysis.pooling.hyperprior import Hyperprior, stated
+from exactbayes.analysis.pooling.landscape import Landscape
 from exactbayes.analysis.pooling.marginals import Marginals
 from exactbayes.analysis.pooling.nodes import Nodes, condensed, nodes_along
 from exactbayes.analysis.pooling.population import MeanAndSpread
-from exactbayes.analysis.pooling.rows import Landscape
-from exactbayes.analysis.pooling.spreads import Quadrature
+from exactbayes.analysis.pooling.spreads import Quadrature, finite_moments
 from exactbayes.distributions import Average, Distribution, TrimmedAverage
 from exactbayes.errors import DataError, ImproperError, UsageError
 from exactbayes.inference import Posterior, cautions, summary
@@ -66,7 +66,9 @@ class Hierarchy(Posterior):
             usual.spread if spread is None else stated("spread", spread, HALF_LINE),
         )
         self._landscape = Landscape(population, self._hyperprior)
-        self._quadrature = Quadrature(self._landscape)
+        self._spread_moments = finite_moments(self._landscape)
+        self._moments = 2 if population.range.has_upper else self._spread_moments  # how many a new group has
+        self._quadrature = Quadrature(self._landscape, self._moments)
 
     def _extended(self, post: Posterior) -> Posterior:
         return Hierarchy(post, *self._arguments)
@@ -91,31 +93,28 @@ class Hierarchy(Posterior):
     @cached_property
     def _deep_nodes(self) -> Nodes:
         """Also the very unlikely priors, which a new group's heavy tails or its surprising data may bring back."""
-        deep = Quadrature(self._landscape, TrimmedAverage.LIGHTEST)
+        deep = Quadrature(self._landscape, self._moments, TrimmedAverage.LIGHTEST)
         return nodes_along(deep, condensed(deep, power=2, below=NEAR_ZERO), fine=True)
 
     @cached_property
     def dist(self) -> Average:
         priors, weights, unresolved = self._nodes
-        moments = np.where(self._population.has_data, 2.0, self._new_moments)
+        moments = np.where(self._population.has_data, 2.0, self._moments)
         groups = Marginals(priors, weights, moments, Likelihood.of(self.model, self._population.pool.stats))
         if unresolved:  # the density is too lumpy for a table
             return Average.unchecked(members=groups.members, weights=weights, moments=moments)
         return groups
 
     def conditional(self, groups: Any = slice(None), *, sharp: bool = False) -> tuple[Array, Distribution]:
-        quadrature = Quadrature(self._landscape, graded=sharp, moments=not self._population.has_data.all())
+        moments = 0 if self._population.has_data.all() else self._moments
+        quadrature = Quadrature(self._landscape, moments, graded=sharp)
         rows = quadrature.rows if sharp else condensed(quadrature, power=1)
         priors, weights, _ = nodes_along(quadrature, rows, fine=False)
         return weights, self.model.conjugate_update(priors[:, None], self._population.pool.stats[groups])
 
     def new_group(self) -> Average:
         """What the groups say of one more like them: a prior built from history."""
-        return TrimmedAverage(self._deep_nodes.priors, self._deep_nodes.weights, self._new_moments)
-
-    @property
-    def _new_moments(self) -> float:
-        return 2.0 if self._population.range.has_upper else float(self._landscape.moments)
+        return TrimmedAverage(self._deep_nodes.priors, self._deep_nodes.weights, self._moments)
 
     @quiet
     def __getitem__(self, label: Any) -> Posterior:
@@ -134,7 +133,7 @@ class Hierarchy(Posterior):
         """The posterior of how much that population varies: for a Normal its sd, and about the sd of the log, or of
         the log odds, for a Gamma or a Beta.
         """
-        return hyperparameters.spread(self._quadrature)
+        return hyperparameters.spread(self._quadrature, self._spread_moments)
 
     def hyperparameters(self, level: float = 0.95) -> Table:
         """The population's mean and spread, and a new group, each with its mean, sd and interval."""

@@ -6,8 +6,8 @@ import math
 
 import numpy as np
 
-from exactbayes.analysis.pooling.rows import FAR
-from exactbayes.analysis.pooling.spreads import Quadrature
+from exactbayes.analysis.pooling.rows import rows_at
+from exactbayes.analysis.pooling.spreads import FAR, Quadrature
 from exactbayes.distributions.base import Factor, Landmarks
 from exactbayes.distributions.product import Product
 from exactbayes.numerics.elementwise import Array, Real
@@ -36,13 +36,12 @@ class Hyperparameter(Product):
 
 def mean(quadrature: Quadrature) -> Hyperparameter:
     land = quadrature.landscape
-    moments = 2 if land.within.has_lower or land.mean.dist.proper else land.moments
+    moments = 2 if land.within.has_lower or land.mean.dist.proper else quadrature.moments
     return Hyperparameter("population mean", land.mean, _OverSpreads.unchecked(quadrature=quadrature), moments)
 
 
-def spread(quadrature: Quadrature) -> Hyperparameter:
-    land = quadrature.landscape
-    return Hyperparameter("spread", land.spread, _OverMeans.unchecked(quadrature=quadrature), land.moments)
+def spread(quadrature: Quadrature, moments: int) -> Hyperparameter:
+    return Hyperparameter("spread", quadrature.landscape.spread, _OverMeans.unchecked(quadrature=quadrature), moments)
 
 
 class _Evidence(Factor):
@@ -79,7 +78,7 @@ class _OverMeans(_Evidence):
     def _logpdf(self, x: Array) -> Real:
         land = self.quadrature.landscape
         spreads = np.minimum(x, land.widest * FAR)
-        logs = land.rows(np.ravel(spreads)).log_mass.reshape(np.shape(x))
+        logs = rows_at(land, np.ravel(spreads)).log_mass.reshape(np.shape(x))
         return np.where(x > spreads, -math.inf, logs)
 
     def _landmarks(self) -> Landmarks:

@@ -12,7 +12,8 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from exactbayes.analysis.pooling.rows import TOLERANCE, Rows
+from exactbayes.analysis.pooling.landscape import Landscape
+from exactbayes.analysis.pooling.rows import TOLERANCE, Rows, rows_at
 from exactbayes.analysis.pooling.spreads import Quadrature
 from exactbayes.errors import AccuracyError
 from exactbayes.numerics.elementwise import Array, quiet
@@ -48,7 +49,7 @@ def condensed(quadrature: Quadrature, power: int, below: float = math.inf) -> Ro
     few, weights = _smallest_rule(places[chosen], np.exp(logs[chosen] - log_total), power)
     spreads = land.spread_at(few)
     log_shares = np.log(weights) + log_total - quadrature.leverage(spreads)
-    found = land.rows(spreads, lambda _: log_shares + quadrature.leverage(spreads), quadrature.tolerance)
+    found = rows_at(land, spreads, lambda _: log_shares + quadrature.leverage(spreads), quadrature.tolerance)
     return Rows.joined([found._replace(log_width=log_shares - found.log_mass), rows.chosen(places >= below)])
 
 
@@ -100,10 +101,10 @@ def nodes_along(quadrature: Quadrature, rows: Rows, *, fine: bool) -> Nodes:
     land, log_tolerance = quadrature.landscape, math.log(quadrature.tolerance)
     rows = rows.chosen(rows.log_share + quadrature.leverage(rows.spread) > log_tolerance + 1)
     length = rows.stop - rows.start
-    wanted = coarse = length * rows.frequency / (2 * math.pi)
+    wanted = coarse = length * rows.pace
     if fine:
         depth = np.clip(rows.log_share - log_tolerance, 0.0, -math.log(TOLERANCE)) - math.log(10)
-        wanted = np.hypot(coarse, length * land.sharpness(rows, np.maximum(depth, 0.0)))
+        wanted = np.hypot(coarse, length * _blending_pace(land, rows, np.maximum(depth, 0.0)))
     allowed = np.maximum(MOST_IN_A_ROW, coarse)
     counts = np.ceil(np.clip(wanted, 2, allowed)).astype(np.intp)
     # The tail areas of a row that is short of nodes err by about the weight of one node.
@@ -116,6 +117,16 @@ def nodes_along(quadrature: Quadrature, rows: Rows, *, fine: bool) -> Nodes:
             kept = logs + quadrature.leverage(spreads) > log_tolerance - math.log(10)
             return Nodes(land.priors(offsets[kept], spreads[kept]), special.softmax(logs[kept]), unresolved)
     raise AccuracyError("the hierarchy's quadrature failed its check; give smoother hyperpriors")
+
+
+def _blending_pace(land: Landscape, rows: Rows, depth: Array) -> Array:
+    """The steps for each unit of offset at which a row's priors blend to within exp(-depth)."""
+    whole, offsets = land.population.range, np.linspace(rows.start, rows.stop, 17)
+    at, speeds = land.means(offsets)
+    speeds = speeds * land.within.stretch(at.x) / whole.stretch(at.x)  # along the line on which the spread is an sd
+    skew = (depth / math.pi**2) ** 2 * whole.has_lower  # a wide Beta or Gamma has a sharp shoulder
+    fastest = np.fmax.reduce(np.broadcast_to(speeds, offsets.shape))
+    return fastest * np.sqrt(depth / (2 * math.pi**2 * rows.spread**2) + skew)
 
 
 def _evenly_spaced(rows: Rows, counts: Array) -> tuple[Array, Array, Array]:

@@ -50,6 +50,8 @@ class Pool(NamedTuple):
     def log_evidence(self, priors: Any) -> Array:
         """The summed log evidence, less a constant, under each of an array of priors."""
         shape = priors.batch_shape
+        if shape and len(self.repeats) > PAIRS // 4:  # under one prior at a time, counts are read from tables
+            return np.reshape([self.log_evidence(priors[index]) for index in np.ndindex(shape)], shape)
 
         def summed(groups: slice) -> Array:
             each = self.model.conjugate_evidence(priors, self.stats[groups, *(None,) * len(shape)])
@@ -75,15 +77,13 @@ def tallied_evidence(cells: Sequence[Array], noise: float) -> Callable[[Sequence
     the counts are not whole, or so large that this saves nothing or that rounding would exceed `noise`.
     """
     total = sum(cells[1:], cells[0])
-    if (
-        total.max() > min(30 * len(total), 1e4 + len(total))
-        or total.sum() * 1e-16 > noise
-        or not all(map(_is_whole, cells))
-    ):
+    saves_work = total.max() <= min(30 * len(total), 1e4 + len(total))
+    if not (saves_work and total.sum() * 1e-16 <= noise and all(map(_is_whole, cells))):
         return None
-    passing = [np.bincount(x.astype(np.intp))[:0:-1].cumsum()[::-1].astype(np.float64) for x in (total, *cells)]
+    passing = [_groups_past_each_count(counts) for counts in (total, *cells)]
 
     def crowding(weight: Array, groups: Array) -> Array:
+        """The log of how much each count has made the next more likely, over all groups."""
         steps, flat = np.arange(float(len(groups))), weight.reshape(-1, 1)
         sums = in_blocks(lambda some: np.log1p(steps / flat[some]) @ groups, len(flat), PAIRS // (len(steps) + 1) + 1)
         return np.concatenate(sums).reshape(weight.shape)
@@ -94,6 +94,10 @@ def tallied_evidence(cells: Sequence[Array], noise: float) -> Callable[[Sequence
         return sum(special.xlogy(n.sum(), w / worth) + crowding(w, n) for w, n in pairs) - crowding(worth, passing[0])
 
     return log_evidence
+
+
+def _groups_past_each_count(counts: Array) -> Array:
+    return len(counts) - np.bincount(counts.astype(np.intp)).cumsum()[:-1].astype(np.float64)
 
 
 def _is_whole(column: Array) -> bool:

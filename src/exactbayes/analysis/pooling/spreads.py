@@ -10,14 +10,16 @@ import math
 
 import numpy as np
 
-from exactbayes.analysis.pooling.rows import TOLERANCE, Landscape, Rows
-from exactbayes.errors import AccuracyError
+from exactbayes.analysis.pooling.landscape import Landscape
+from exactbayes.analysis.pooling.rows import TOLERANCE, Rows, rows_at
+from exactbayes.errors import AccuracyError, ImproperError
 from exactbayes.numerics.elementwise import Array, quiet
 from exactbayes.numerics.rules import gauss, interpolation
 
 PANEL_NODES = 16
 PANEL_LENGTH = 1.4  # in places, along which every answer is smooth at this scale
 FURTHER = 8  # panels that are added at a time, until the posterior has faded
+FAR = 1e30  # times the data's scale, where the posterior has become a power of the spread
 MOST_ROUNDS = 120
 MOST_PANELS = 200
 TOWARDS_ZERO = PANEL_LENGTH / 6.0 ** np.arange(1, 10)
@@ -26,15 +28,13 @@ TOWARDS_ZERO = PANEL_LENGTH / 6.0 ** np.arange(1, 10)
 class Quadrature:
     """`rows` have shares that sum to one, and leave out no more than `tolerance` each.
 
-    `graded` panels shrink towards a spread of zero, for answers that are sharp there at every scale. With `moments`,
-    light rows are kept for as long as they count in a new group's mean or variance.
+    Light rows are kept while they count in a new group's first few `moments`. `graded` panels shrink towards a spread
+    of zero, for answers that are sharp there at every scale.
     """
 
     @quiet
-    def __init__(
-        self, landscape: Landscape, tolerance: float = TOLERANCE, *, graded: bool = False, moments: bool = True
-    ) -> None:
-        self.landscape, self.tolerance, self._keeps_moments = landscape, tolerance, moments
+    def __init__(self, landscape: Landscape, moments: int, tolerance: float = TOLERANCE, graded: bool = False) -> None:
+        self.landscape, self.moments, self.tolerance = landscape, moments, tolerance
         self._limit = float(landscape.place(landscape.spread.support.upper))
         rows = self._refined(self._first_edges(graded))
         self.log_area = float(np.logaddexp.reduce(rows.log_share))
@@ -42,7 +42,7 @@ class Quadrature:
 
     def leverage(self, spreads: Array) -> Array:
         """The log of how much more than its share each row counts."""
-        return self.landscape.population.log_leverage(spreads, self.landscape.moments) * self._keeps_moments
+        return self.landscape.population.log_leverage(spreads, self.moments) if self.moments else np.zeros(len(spreads))
 
     def _first_edges(self, graded: bool) -> Array:
         """Even panels past the data's scale, which also meet at the features of the hyperprior."""
@@ -93,7 +93,7 @@ class Quadrature:
             logs = log_masses + log_widths
             return logs - np.logaddexp.reduce(logs, initial=log_rest) + self.leverage(spreads)
 
-        rows = land.rows(spreads, importance, self.tolerance)._replace(log_width=log_widths)
+        rows = rows_at(land, spreads, importance, self.tolerance)._replace(log_width=log_widths)
         return rows, (importance(rows.log_mass) - log_weights).reshape(places.shape)
 
 
@@ -109,3 +109,37 @@ def _errors(logs: Array) -> Array:
     ends = np.exp(logs @ interpolation(rule, np.array([0.0, 1.0]))).max(axis=1)
     hidden = np.where(np.isfinite(logs).all(axis=1) & (ends > 100 * values.max(axis=1)), ends, 0.0)
     return np.fmax(finest * decay, hidden)
+
+
+@quiet
+def finite_moments(land: Landscape) -> int:
+    """How many of the spread's first two moments exist. Raises if not even its area does."""
+    far = min(100 * land.bend, 1e20 * land.widest) * np.array([-1.0, 1.0, -2.0, 2.0])
+    logs = land.log_density(far, np.full(4, land.population.unit))
+    if np.any(logs[2:] > logs[:2] - 0.1):
+        raise ImproperError(
+            "the hierarchy's posterior is improper: nothing in the data bounds the groups' mean. Give it a proper"
+            " hyperprior with mean=, or use weak=True; rank does that by itself"
+        )
+    lower, upper = land.spread.support
+    tiny, huge = land.scale / FAR * np.array([10, 1]), land.widest * FAR * np.array([1, 10])
+    at_zero = _decay(land.log_spread(tiny) + np.log(tiny)) if lower == 0 else math.inf
+    at_infinity = _decay(land.log_spread(huge) + np.log(huge)) if upper == math.inf else math.inf
+    if at_infinity < 3:
+        at_infinity += _decay(rows_at(land, huge, tolerance=1e-4).log_mass)
+    if at_zero < 0.01:
+        raise ImproperError(
+            "the hierarchy's posterior is improper, because the spread's hyperprior has infinite mass near zero,"
+            " which no data can rule out; give one that has not, such as a flat or a half-Normal one"
+        )
+    if at_infinity < 0.01:
+        raise ImproperError(
+            "the hierarchy's posterior is improper: these groups are too few, or too sparse, to bound their own"
+            " spread. Give it a proper hyperprior with spread=, or use weak=True; rank does that by itself"
+        )
+    return int(min(at_infinity - 0.01, 2))
+
+
+def _decay(logs: Array) -> float:
+    """The power by which a density falls over a tenfold step."""
+    return float(np.nan_to_num((logs[0] - logs[1]) / math.log(10), nan=math.inf))
