@@ -1,14 +1,13 @@
 """A table as CSV, as JSON and as text."""
 
 import csv
-import io
 import json
 
 import numpy as np
 import pytest
 
 import exactbayes as xb
-from exactbayes.output.formats import csv_pieces, json_pieces
+from exactbayes.output.formats import json_pieces
 
 
 def many_groups(largest, by):
@@ -20,9 +19,10 @@ def many_groups(largest, by):
 
 @pytest.mark.parametrize("by", [None, "shop {}", 'a,"{}" %b'])
 @pytest.mark.parametrize("largest", [5, 10**9], ids=["rows repeat", "rows differ"])
-def test_csv_and_json_read_back_exactly(largest, by):
+def test_csv_and_json_read_back_exactly(largest, by, tmp_path):
     table = many_groups(largest, by)
-    lines = list(csv.DictReader(io.StringIO(b"".join(csv_pieces(table)).decode())))
+    table.to_csv(tmp_path / "table.csv")
+    lines = list(csv.DictReader((tmp_path / "table.csv").read_text().splitlines()))
     records = json.loads(b"".join(json_pieces(table, {})))["table"]
     for name, labels in table.labels().items():
         assert [line[name] for line in lines] == list(map(str, labels))

@@ -8,6 +8,7 @@ from collections import UserList
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from importlib import import_module
+from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -87,6 +88,13 @@ class Table:
 
     def to_dict(self) -> dict[str, list[Any]]:
         return {name: column.tolist() for name, column in self.columns().items()}
+
+    def to_csv(self, path: str | Path) -> None:
+        """Write the file that `--format csv` would."""
+        from exactbayes.output.formats import csv_pieces
+
+        with Path(path).expanduser().open("wb") as file:
+            file.writelines(csv_pieces(self))
 
     def to_pandas(self) -> Any:
         return _extra("pandas", "pandas").DataFrame(self._frame_columns())

@@ -70,9 +70,10 @@ def power(
         chances = design.prob_success(values, control)
     ax, quantity = canvas(ax), parameter(design.model)
     ax.plot(values, chances, color=BLUE, linewidth=1.8)
+    rising = direction(design.best)
     for name, x in zip(("no effect", "planned effect"), (design.null(control), *planned), strict=False):
         y = design.prob_success(x, control)
-        _point(ax, x, y, f"{name}: {chance(y)}", (8 * direction(design.best), -4) if y > 0.5 else (0, 16))
+        _point(ax, x, y, f"{name}: {chance(y)}", (rising * 8, -4) if y > 0.5 else (rising * -6, 6))
     ax.set(xlim=padded(values, 0.01), ylim=(0, 1.03))
     ax.grid(axis="y", color=FAINT, linewidth=0.6)
     whose = " of the treatment" if design.arms == 2 else ""
