@@ -62,20 +62,21 @@ def _rows(table: Table, pattern: bytes, spell: Callable[[Array], Cells]) -> Iter
     if repeated is None:
         return _filled(joints, [*labels, *(map(spell, _pieces(column)) for column in values)])
     distinct, which = repeated
-    before, between = joints[: len(labels) + 1], joints[len(labels) + 1 : -1]
-    text = b"".join(_filled([b"", *between, SLOT], [map(spell, _pieces(column[distinct])) for column in values]))
+    before, after = joints[: len(labels)], joints[len(labels) :]
+    after[-1] += SLOT  # to part the rows again
+    text = b"".join(_filled(after, [map(spell, _pieces(column[distinct])) for column in values]))
     spelled = np.array(text.split(SLOT), dtype=object)
-    return _filled([*before, joints[-1]], [*labels, (spelled[piece].tolist() for piece in _pieces(which))])
+    return _filled([*before, b"", b""], [*labels, (spelled.take(piece).tolist() for piece in _pieces(which))])
 
 
 def _filled(joints: Sequence[bytes], columns: Sequence[Iterator[Cells]]) -> Iterator[bytes]:
     """Each row's cells, with the joints around them. The columns come a piece at a time."""
-    row = [b""] * (len(joints) + len(columns))
-    row[::2] = joints
+    row = [part for joint in joints for part in (joint, SLOT) if part][:-1]
+    places = [place for place, part in enumerate(row) if part == SLOT]
     for pieces in zip(*columns, strict=True):
         parts = row * len(pieces[0])
-        for place, cells in enumerate(pieces):
-            parts[2 * place + 1 :: len(row)] = cells
+        for place, cells in zip(places, pieces, strict=True):
+            parts[place :: len(row)] = cells
         yield b"".join(parts)
 
 
