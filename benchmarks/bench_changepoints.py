@@ -34,6 +34,13 @@ def online(model, series):
     return monitor.prob_changed(within=10)
 
 
+def one_at_a_time(model, series):
+    monitor = xb.ChangeMonitor(model, expected_length=SEGMENT)
+    for value in series.tolist():
+        monitor.observe(value)
+    return monitor.prob_changed(within=10)
+
+
 def races():
     rng = np.random.default_rng(0)
     steps, noise = rng.normal(levels(partial(rng.normal, 0, 3))), rng.normal(size=10 * FEWER)
@@ -41,11 +48,19 @@ def races():
     poisson = xb.PoissonModel(prior=xb.Gamma(2, rate=0.2)), fast_bocpd.PoissonGamma(2, 0.2)
     bernoulli = xb.BernoulliModel(), fast_bocpd.BernoulliBeta(1, 1)
 
-    def race(work, models, series, way=ours, **more):
-        return Race(work, PEER, partial(way, models[0], series), partial(peer, models[1], series), rtol=None, **more)
+    def race(work, models, series, way=ours, target=3, **more):
+        sides = partial(way, models[0], series), partial(peer, models[1], series)
+        return Race(work, PEER, *sides, target=target, rtol=None, **more)
 
-    yield race("50,000 Normal points, segments of 250", normal, steps, target=20)
+    yield race(
+        "50,000 Normal points, segments of 250",
+        normal,
+        steps,
+        target=20,
+        ten_times=partial(ours, normal[0], np.tile(steps, 10)),
+    )
     yield race("10,000 of them, online in one batch", normal, steps[:FEWER], online)
+    yield race("2,000 of them, online one at a time", normal, steps[:2_000], one_at_a_time, target=None)
     yield race("10,000 Normal points, no change", normal, noise[:FEWER], ten_times=partial(ours, normal[0], noise))
     yield race("10,000 Poisson counts", poisson, rng.poisson(levels(partial(rng.gamma, 2, 5), FEWER)))
     yield race("10,000 Bernoulli outcomes", bernoulli, rng.binomial(1, levels(rng.random, FEWER)))

@@ -34,4 +34,4 @@ def river(rates):
 
 def races():
     for name, rates in RATES.items():  # the two draw differently, so their winnings agree only roughly
-        yield Race(f"Choose and observe, {name}", "river", lambda r=rates: ours(r), lambda r=rates: river(r), 2, 0.05)
+        yield Race(f"Choose and observe, {name}", "river", lambda r=rates: ours(r), lambda r=rates: river(r), 4, 0.05)

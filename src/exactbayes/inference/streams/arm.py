@@ -50,7 +50,8 @@ class Arm:
             self.waiting.append(stats)
             if len(self.waiting) >= MOST_WAITING:
                 self._settle()
-        self.ahead, self.drawn = 1 if self.drawn - len(self.draws) <= 1 else FEW_DRAWS, 0
+        used = self.drawn - len(self.draws)  # since the last change: the best guess at how many the next will allow
+        self.ahead, self.drawn = FEW_DRAWS if used > 1 else 1, 0
         self.draws.clear()
 
     def fade(self, weight: float, time: float | None) -> None:

@@ -31,6 +31,7 @@ if TYPE_CHECKING:
 MOST_REMEMBERED = 1_024  # distinct single observations whose statistics are kept for the next time
 MOST_NOTES = 20
 UNBEATABLE = 1e300  # by any draw from a proper posterior
+NO_ARMS = "this stream has no arms; make it with stream(arms=[...]), or with stream(arms=[]) to add them on the way"
 
 
 class Stream:
@@ -117,7 +118,7 @@ class Stream:
     def add_arm(self, label: Any) -> None:
         """Add an arm, which starts from the prior."""
         if not self._has_arms:
-            raise UsageError("this stream has no arms; to add them on the way, make it with stream(arms=[])")
+            raise UsageError(NO_ARMS)
         if self.model.prior.batch_shape:
             raise UsageError("the prior is an array with one member for each arm, so there is none for a new arm")
         with self._lock:
@@ -136,16 +137,8 @@ class Stream:
             if unknown := self.model.unlabelled:
                 raise UsageError(f"the stream has seen no data, and so no {unknown}; give {unknown}=")
             self._fade(self._arms)
-            stats = [arm.stats() for arm in self._arms]
-            model, groups, together = self.model, None, stats[0] if stats else None
-            if self._has_arms:
-                groups, places = self._groups()
-                order = np.argsort(places)
-                stacked = map_leaves(lambda *leaves: np.array(leaves), *stats, model.update().stats)
-                together = stacked[order]
-                model = model.replace(prior=model.prior[order]) if model.prior.batch_shape else model
-            assert together is not None
-            data = Reduction(together, groups, self._used, self._skipped, self._notes, self._origins).traced()
+            model, groups, stats = self._by_arm() if self._has_arms else (self.model, None, self._arms[0].stats())
+            data = Reduction(stats, groups, self._used, self._skipped, self._notes, self._origins).traced()
             self._origins = data.origins
             return Posterior(model, data, self._reading)
 
@@ -171,7 +164,7 @@ class Stream:
         if not isinstance(arm, (str, tuple)) and hasattr(arm, "__len__"):
             by, arm = arm, None
         if by is not None and not self._has_arms:
-            raise UsageError("this stream has no arms; make it with stream(arms=[...])")
+            raise UsageError(NO_ARMS)
         batch = batches.read(self.model, data, inputs, by, time, self._clock, again)
         with self._lock:
             labels = [arm] if batch.arms is None else batch.arms.labels
@@ -217,7 +210,7 @@ class Stream:
         if (found := self._by_label.get(label) or self._by_label.get(label_text(label))) is not None:
             return found
         if not self._has_arms:
-            raise UsageError("this stream has no arms; make it with stream(arms=[...])")
+            raise UsageError(NO_ARMS)
         known = choices(label_text(label), [label_text(arm.label) for arm in self._arms])
         if label is None:
             raise UsageError(f"say which arm was observed, with arm=; {known}")
@@ -235,11 +228,15 @@ class Stream:
         self._arms.append(arm)
         self._by_label |= {label: arm, label_text(label): arm} if self._has_arms else {None: arm}
 
-    def _groups(self) -> tuple[Groups, Any]:
-        """The arms in sorted order, and each one's place there."""
+    def _by_arm(self) -> tuple[Model[Any], Groups, Stats]:
+        """The model, the labels and the statistics, with the arms in sorted order."""
         columns = list(zip(*(_parts(arm.label) for arm in self._arms), strict=True)) or [()]
         numbered = ("arm",) if len(columns) == 1 else tuple(f"arm{at + 1}" for at in range(len(columns)))
-        return Groups.of(self._names if len(self._names) == len(columns) else numbered, columns)
+        groups, places = Groups.of(self._names if len(self._names) == len(columns) else numbered, columns)
+        model, order = self.model, np.argsort(places)
+        blank = model.update().stats  # which gives the layout even where there is no arm yet
+        stats = map_leaves(lambda *leaves: np.array(leaves), *(arm.stats() for arm in self._arms), blank)
+        return model.replace(prior=model.prior[order]) if model.prior.batch_shape else model, groups, stats[order]
 
     def _why_no_choice(self) -> str:
         if self._has_arms and self._arms:
