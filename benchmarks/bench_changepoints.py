@@ -38,7 +38,8 @@ def one_at_a_time(model, series):
     monitor = xb.ChangeMonitor(model, expected_length=SEGMENT)
     for value in series.tolist():
         monitor.observe(value)
-    return monitor.prob_changed(within=10)
+        changed = monitor.prob_changed(within=10)
+    return changed
 
 
 def races():

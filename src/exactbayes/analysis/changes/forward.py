@@ -71,10 +71,10 @@ class Step(NamedTuple):
 
 
 def advance(rules: Rules, starts: Starts, block: Block, room: Array) -> tuple[Starts, Step]:
-    """Take in a block. Its weights are written at the beginning of `room`."""
+    """Take in a block. Its weights are written in `room`."""
     size, old = len(block.log_evidence), len(starts.rows)
     rows = np.concatenate([starts.rows, starts.rows[-1] + np.arange(1, size + 1)])
-    scores, since = room[: size * len(rows)].reshape(size, -1), [block.tails]
+    scores, since = room.reshape(size, len(rows)), [block.tails]
     if starts.stats is not None:
         longer = Stats.combine([taken(starts.stats, None), block.heads])
         np.add(log_evidence(rules.model, longer), starts.log_best[:-1], out=scores[:, : old - 1])

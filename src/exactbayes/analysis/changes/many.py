@@ -46,13 +46,14 @@ def stretches(length: int, max_starts: int) -> Iterator[Stretch]:
 
 @quiet
 def forward(rules: Rules, starts: Starts, rows: Stats, stretch: Stretch) -> tuple[Starts, list[Step]]:
-    steps, length = [], stretch.blocks * stretch.size
-    columns = min(rules.max_starts, len(starts.rows) + length) + stretch.size + 1
-    room = np.empty(length * columns)  # the system gives one large piece of memory far sooner than many small ones
+    steps, room = [], np.empty(0)
     for block in blocks(rules.model, rows, *stretch):
-        starts, step = advance(rules, starts, block, room)
+        needed = stretch.size * (len(starts.rows) + stretch.size)
+        if len(room) < needed:  # the system gives one large piece of memory far sooner than many small ones
+            room = np.empty(needed * min(stretch.blocks - len(steps), 32))
+        starts, step = advance(rules, starts, block, room[:needed])
         steps.append(step)
-        room = room[step.weights.size :]
+        room = room[needed:]
     return starts, steps
 
 
