@@ -46,7 +46,8 @@ def stretches(length: int, max_starts: int) -> Iterator[Stretch]:
 
 @quiet
 def forward(rules: Rules, starts: Starts, rows: Stats, stretch: Stretch) -> tuple[Starts, list[Step]]:
-    steps, room = [], np.empty(0)
+    steps: list[Step] = []
+    room: Array = np.empty(0)
     for block in blocks(rules.model, rows, *stretch):
         needed = stretch.size * (len(starts.rows) + stretch.size)
         if len(room) < needed:  # the system gives one large piece of memory far sooner than many small ones
