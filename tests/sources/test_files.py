@@ -364,6 +364,26 @@ def test_free_text_is_no_total_and_a_repeated_header_no_failure(saved):
     assert xb.BernoulliModel().update(joined, y="y", success="won").dist == xb.Beta(3, 2)
 
 
+@pytest.mark.parametrize("times", [1, 20_000])
+@pytest.mark.parametrize(
+    ("header", "rows"), [("g,y", "a,1\nb,0\n"), ("y", "1\n0\n"), ("n,g", "y,big\nn,big\n"), ("g,y", "big,y\ng,n\n")]
+)
+def test_a_repeated_header_is_no_outcome_though_it_spells_one(saved, header, rows, times):
+    joined = saved(f"{header}\n{rows * times}" * 2)
+    post = xb.BernoulliModel().update(joined, y=header.strip("g,"))
+    assert (post.dist, post.skipped) == (xb.Beta(1 + 2 * times, 1 + 2 * times), 0)
+
+
+def test_a_lone_column_may_hold_its_own_name(saved):
+    assert xb.BernoulliModel().update(saved("y\nn\ny\ny\n"), y="y").dist == xb.Beta(3, 2)
+
+
+def test_outcomes_in_a_long_file_and_a_short_one(saved):
+    files = [saved("died,days\n" + "1,1.5\n0,2.5\n" * 20_000, "long.csv"), saved("died,days\n1,4\nNA,2\n", "short.csv")]
+    post = xb.ExponentialModel().update(files, y="days", event="died")
+    assert (post.dist, post.skipped) == (xb.Gamma(20_001, rate=80_004), 1)
+
+
 def test_an_underscore_makes_no_number(saved):
     with pytest.raises(DataError, match="'2024_01' on line 2"):
         xb.NormalModel().update(saved("y\n2024_01\n2\n"), y="y")
@@ -396,3 +416,9 @@ def test_a_long_file_with_a_row_for_each_label(saved):
     assert (post["shop 5"].dist, post["shop 19999"].dist) == (xb.Beta(7, 1_002), xb.Beta(1, 2_000))
     with pytest.raises(DataError, match="'won' is 'three' on line 15,002"):
         fit(saved("\n".join(["arm,won,n", *rows[:15_000], "odd,three,4", *rows[15_000:], ""])))
+
+
+def test_reading_leaves_no_import_half_done_for_a_fork_to_inherit(saved):
+    script = "import sys, threading, exactbayes as xb; xb.BernoulliModel().update(sys.argv[1], y='won')"
+    script += "; sys.exit(threading.active_count() - 1)"
+    subprocess.run([sys.executable, "-c", script, saved("won\n1\n0\n")], check=True)

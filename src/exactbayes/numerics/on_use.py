@@ -3,6 +3,8 @@
 from __future__ import annotations
 
 import sys
+from collections.abc import Iterator
+from contextlib import contextmanager
 from importlib import import_module
 from threading import Thread
 from typing import Any
@@ -20,7 +22,14 @@ class _OnUse:
 special: Any = _OnUse()
 
 
-def import_meanwhile() -> None:
-    """Start the import now, while Python would only wait for an engine."""
-    if SPECIAL not in sys.modules:
-        Thread(target=import_module, args=[SPECIAL]).start()
+@contextmanager
+def importing_meanwhile() -> Iterator[None]:
+    """Import it while Python would only wait for an engine."""
+    if SPECIAL in sys.modules:
+        yield
+        return
+    (importer := Thread(target=import_module, args=[SPECIAL])).start()
+    try:
+        yield
+    finally:
+        importer.join()  # a process forked half way through the import would wait for it for ever

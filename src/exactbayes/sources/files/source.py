@@ -11,7 +11,7 @@ from pathlib import Path
 from typing import Any, TypeVar
 
 from exactbayes.errors import DataError, UsageError
-from exactbayes.numerics.on_use import import_meanwhile
+from exactbayes.numerics.on_use import importing_meanwhile
 from exactbayes.sources.engines.fetch import EngineError, first_line
 from exactbayes.sources.engines.source import TableSource
 from exactbayes.sources.engines.table import Need, Table
@@ -56,7 +56,9 @@ class Files(TableSource):
         for option, allowed in CHOICES.items():
             if (value := getattr(options, option)) not in (None, *allowed):
                 raise UsageError(f"{option} is {value!r}, but it must be {allowed[0]!r} or {allowed[1]!r}")
-        for care in (Care.TYPED, Care.TEXT) if any(need.truth for need in needs) else (Care.TEXT,):
+        # Joined to another file's text, a typed column is spelled "1" in some of DuckDB's queries and "true" in others.
+        may_type = len(self.paths) == 1 and any(need.truth for need in needs)
+        for care in (Care.TYPED, Care.TEXT) if may_type else (Care.TEXT,):
             with suppress(EngineError):  # something odd far from either end, or a damaged file
                 return self._read(needs, options, work, care)
         try:
@@ -70,8 +72,8 @@ class Files(TableSource):
             with closing(reading.connection), progress(reading.connection):
                 self.scans = self._scans(reading)
                 table = FileTable.of(list(self.scans.values()), reading)
-                import_meanwhile()
-                return work(table)
+                with importing_meanwhile():
+                    return work(table)
 
     def _scans(self, reading: Reading) -> dict[Path, Scan]:
         """Among files with rows, one with none is only worth a note: a day on which nothing happened."""

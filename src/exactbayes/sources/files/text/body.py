@@ -34,8 +34,11 @@ class Body(NamedTuple):
         return f"trim(concat({cells})) <> ''"
 
     def repeats(self, names: Mapping[int, str]) -> str:
-        """True in a row with these names in these places, perhaps after a BOM."""
-        return " AND ".join(f"ends_with(trim(coalesce(f{at}, '')), {literal(name)})" for at, name in names.items())
+        """True in a row with these names in these places, perhaps after a BOM. Trimming is slow, so it comes last."""
+        cells = {f"coalesce(f{at}, '')": literal(name) for at, name in names.items()}
+        is_near = " AND ".join(f"contains({cell}, {name})" for cell, name in cells.items())
+        is_same = " AND ".join(f"trim({cell}, ' \t\ufeff') = {name}" for cell, name in cells.items())
+        return f"if({is_near}, {is_same}, false)"
 
     def line(self, index: int) -> int:
         return self.lines_above + line_of(self.path, self.separator, index + self.header, self.width)

@@ -57,16 +57,16 @@ def scan_delimited(path: Path, name: str, reading: Reading, line_word: str = "on
     for at in () if ends.is_whole else ends.closing.labelled:  # a file that ends in a total may have more, unseen
         for label in _cells(body, at, f"regexp_matches(text, {literal(SUBTOTAL)})", 1, reading):
             raise counts_twice(name, label.strip(), at)
-    if reading.care is Care.TYPED and not ends.is_whole:
+    header = _deceptive_header(ends, reading)
+    if reading.care is Care.TYPED and not ends.is_whole and not header:
         body = body._replace(truths=_truths(reading.needs, ends))
     numeric = [need for need in reading.needs if need.numeric and need.name in ends.places]
     marks = {need.name: reading.options.decimal or _mark(need, name, ends, body, reading) for need in numeric}
     # Telling an empty row means reading every column, so it is done only where one was seen.
     has_empty_rows = ends.width == 1 or any(row and is_empty(row) for row in ends.rows)
     is_filled = body.is_filled() if has_empty_rows else "true"
-    if reading.options.success is not None and reading.options.header and ends.width > 1:
-        # Files joined end to end repeat their header, which would pass for a failure.
-        is_filled += f" AND NOT ({body.repeats({at: ends.layout.names[at] for at in {0, 1, *ends.places.values()}})})"
+    if header:
+        is_filled += f" AND NOT {body.repeats(header)}"
     return Scan(
         name,
         body.reader(),
@@ -116,6 +116,22 @@ def _body(path: Path, name: str, ends: Ends, reading: Reading) -> tuple[Body, tu
         return Body(rows, separator, width, above), ()
     notes = even_out(rows, even := reading.new_file(), separator, width, name, above + 1)
     return Body(even, ",", width, above), notes
+
+
+def _deceptive_header(ends: Ends, reading: Reading) -> dict[int, str]:
+    """Files joined end to end repeat their header. If it would pass for an outcome, the cells that tell it from one.
+
+    It does under `success`, where any word is a failure, and where the outcomes' column has a name such as "y".
+    """
+    if not reading.options.header:
+        return {}
+    names = [str(name).strip() for name in ends.layout.names]
+    outcomes = [ends.places[need.name] for need in reading.needs if need.truth and need.name in ends.places]
+    if reading.options.success is None and not any(names[at].lower() in TRUTH_WORDS for at in outcomes):
+        return {}
+    if ends.width == 1:  # a lone word may be a value, unless the values are numbers
+        return {0: names[0]} if any(marks_of(row[0]) for row in ends.rows if row) else {}
+    return {at: names[at] for at in {0, 1, *ends.places.values()}}
 
 
 def _truths(needs: Sequence[Need], ends: Ends) -> set[int]:
