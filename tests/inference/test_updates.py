@@ -1,5 +1,7 @@
 """Groups, weights, missing values and bad input, through `update`."""
 
+import copy
+import json
 import math
 import pickle
 
@@ -195,3 +197,14 @@ def test_a_question_beyond_the_range_gets_a_note():
     post = xb.BernoulliModel().update([1, 0, 0])
     assert "cannot be 19. Write a percentage as a fraction" in post.summary(above=19).notes[0]
     assert not post.summary(above=0, below=1).notes
+
+
+def test_the_notes_of_a_table_are_a_plain_list():
+    post = xb.PoissonModel().update([1, 200, 3])
+    for table in (post.summary(), copy.copy(post.summary()), pickle.loads(pickle.dumps(post.summary()))):
+        assert json.loads(json.dumps(copy.copy(table.notes))) == list(post.notes) != []
+
+
+def test_values_that_never_vary_have_notes_under_a_proper_prior():
+    post = xb.NormalModel(prior=xb.NormalInverseGamma(3, 1, 3, 4)).update([3.0] * 2_000)
+    assert "Note" not in repr(post.summary())

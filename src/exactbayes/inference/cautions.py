@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from exactbayes.distributions import Discrete, Distribution
-from exactbayes.numerics.elementwise import Real, every, quiet, some
+from exactbayes.numerics.elementwise import Real, divide, every, quiet, some
 from exactbayes.numerics.on_use import special
 from exactbayes.statistics.labels import label_text
 
@@ -70,7 +70,7 @@ def _conflicts(post: Posterior, limit: float) -> Any:
     model, prior, meeting = post.model, post.model.estimate(post.prior), _meeting(post.estimate)
     if model.is_joint:
         centre, width = model.peak(post.stats)
-        misfit = np.nan_to_num(np.square((meeting - centre) / width), posinf=0.0)
+        misfit = np.nan_to_num(np.square(divide(meeting - centre, width)), posinf=0.0)
     elif isinstance(prior, Discrete):
         return -2 * np.max([model.log_kernel(value, post.stats) for value in prior.values], axis=0) > limit**2
     else:

@@ -16,7 +16,6 @@ from exactbayes.inference.reading import NO_COLUMNS
 from exactbayes.numerics.elementwise import Array, Real, quiet, some
 from exactbayes.output import Field, Table
 from exactbayes.output.fields import Style, count, level_text
-from exactbayes.output.table import Later
 from exactbayes.statistics import Groups
 
 if TYPE_CHECKING:
@@ -133,7 +132,7 @@ def explained(
         "method": post.method,
     }
     facts |= about | {"rows": {"used": used, "skipped": post.skipped}}
-    return Table(fields, groups, heading, facts, conclusion, Later(lambda: [*notes, *post.notes]))
+    return Table(fields, groups, heading, facts, conclusion, lambda: [*notes, *post.notes])
 
 
 def subject(model: Model[Any], reading: Mapping[str, Any] = NO_COLUMNS) -> str:

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import dataclasses
 import math
-from collections import UserList
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from importlib import import_module
@@ -24,20 +23,6 @@ from exactbayes.statistics.labels import choices
 SHOWN = 60  # rows that a repr shows
 
 
-class Later(UserList[str]):
-    """Notes that are found when they are first read, since they may cost more than the numbers."""
-
-    def __init__(self, find: Callable[[], list[str]] | list[str]) -> None:
-        self._find = find
-
-    @cached_property
-    def data(self) -> list[str]:  # type: ignore[override]
-        return self._find() if callable(self._find) else self._find  # a slice or a sum is made from a list
-
-    def __reduce__(self) -> tuple[Any, ...]:
-        return list, (self.data,)
-
-
 @dataclass(frozen=True, repr=False, eq=False)
 class Table:
     """Prints well in a terminal and a notebook, and converts with `to_pandas`, `to_dict` and their like."""
@@ -47,7 +32,15 @@ class Table:
     heading: Sequence[tuple[str, str]] = ()  # what was computed from what, for people
     about: Mapping[str, Any] = dataclasses.field(default_factory=dict)  # and for programs; "level" names the intervals
     conclusion: str = ""
-    notes: Sequence[str] = ()
+    find_notes: Callable[[], list[str]] = list  # put off, since they may cost more than the numbers
+
+    @cached_property
+    def notes(self) -> list[str]:
+        return self.find_notes()
+
+    def __getstate__(self) -> dict[str, Any]:
+        """With the notes themselves, and nothing of what they are found from."""
+        return {**vars(self), "find_notes": self.notes.copy}
 
     def __len__(self) -> int:
         return np.size(self.fields[0].values) if self.groups is None else len(self.groups)
@@ -84,7 +77,7 @@ class Table:
 
     def bare(self) -> Table:
         """Without the heading and the notes, to stand under a table that has them."""
-        return replace(self, heading=(), notes=())
+        return replace(self, heading=(), find_notes=list)
 
     def to_dict(self) -> dict[str, list[Any]]:
         return {name: column.tolist() for name, column in self.columns().items()}

@@ -40,7 +40,7 @@ def table(result: Comparison, level: float, margin: float | None, relative: bool
     direction = "higher" if result.best == "max" else "lower"
     heading = [*plain.heading, ("Against", f"{label_text(result.baseline)}; {direction} is better")]
     conclusion = _count_winners(result, tail) if arms.shape else _verdict(result, plain.values(), level)
-    answer = replace(plain, heading=heading, conclusion=conclusion, notes=result.notes)
+    answer = replace(plain, heading=heading, conclusion=conclusion, find_notes=lambda: result.notes)
     return answer.take(np.lexsort((arms.arm, arms.experiment))) if arms.shape else answer
 
 

@@ -154,7 +154,7 @@ def _explained(design: Design, fields: Sequence[Field], words: str, notes: Seque
         heading.append(("Control", f"{model_text(control)}, with the prior {prior_text(control, None)}"))
     method = "summation" if design.arm.is_whole else "quadrature"
     facts = {"model": model.name, "prior": repr(model.prior), "method": method, "rule": rule} | about
-    return Table(fields, None, [*heading, ("Rule", rule)], facts, words, notes)
+    return Table(fields, None, [*heading, ("Rule", rule)], facts, words, lambda: list(notes))
 
 
 def _given(outcomes: Outcomes) -> str:
