@@ -3,9 +3,12 @@
 import math
 import os
 import pickle
+import subprocess
+import sys
 import threading
 import tracemalloc
 import warnings
+from decimal import Decimal
 from fractions import Fraction
 from functools import partial
 
@@ -19,6 +22,7 @@ import exactbayes as xb
 from exactbayes.errors import DataError
 from exactbayes.numerics.parallel import in_blocks
 from exactbayes.sources import costly
+from exactbayes.statistics import Sum
 
 LENGTH = 1_200_001
 
@@ -168,3 +172,33 @@ def test_a_long_series_of_text_is_read_like_a_list(series):
     assert xb.CategoricalModel().update(series(words)).dist == xb.Dirichlet([6_001, 4_001])
     each = xb.BernoulliModel().update(np.ones(len(words)), by=series(words), each_row=True)
     assert each.groups[:2] == ["yes", "no"]
+
+
+def test_blanks_among_numbers_held_as_objects():
+    for values in ([1, 0, math.nan], [Decimal(1), Decimal(0), math.nan]):
+        with warnings.catch_warnings(action="error"):
+            assert xb.BernoulliModel().update(np.array(values * 500, dtype=object)).dist == xb.Beta(501, 501)
+
+
+@pytest.mark.parametrize("length", [3, 6_000])
+def test_terms_may_use_any_operator_and_never_change_the_data(length):
+    class Odd(xb.PoissonModel):
+        def terms(self, xp, y, exposure):
+            terms = super().terms(xp, y, exposure)
+            odd = abs(3 - y) ** 2 + -y
+            odd += y
+            y *= 2
+            return terms | {"odd": Sum(odd), "doubled": Sum(y)}
+
+    y = np.resize([1.0, 2.0, 6.0], length)
+    stats = Odd().update(y).stats
+    assert (stats.events, stats.odd, stats.doubled, y[0]) == (3 * length, 14 * length // 3, 6 * length, 1)
+
+
+def test_work_that_outlasts_the_main_thread():
+    script = (
+        "import threading, numpy, exactbayes as xb;"
+        "work = lambda: (threading.main_thread().join(), print(xb.BernoulliModel().update(numpy.ones(10**6)).n));"
+        "threading.Thread(target=work).start()"
+    )
+    assert subprocess.check_output([sys.executable, "-c", script], text=True) == "1000000\n"

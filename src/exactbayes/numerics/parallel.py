@@ -37,7 +37,7 @@ def in_blocks(work: Callable[[slice], T], length: int, block: int) -> list[T]:
                 waiting.clear()
 
     with small_products():
-        helpers = [_pool(os.getpid()).submit(take_turns) for _ in range(HELPERS)]
+        helpers = _started(take_turns)
         try:
             take_turns()
         finally:
@@ -49,6 +49,12 @@ def in_blocks(work: Callable[[slice], T], length: int, block: int) -> list[T]:
     if error := next((result for result in results if isinstance(result, Exception)), None):
         raise error  # the earliest, whichever thread came first
     return results
+
+
+def _started(work: Callable[[], None]) -> list[Any]:
+    """The future of each helper. Python allows none once its main thread has ended."""
+    is_allowed = threading.main_thread().is_alive()
+    return [_pool(os.getpid()).submit(work) for _ in range(HELPERS)] if is_allowed else []
 
 
 def _first(waiting: deque[int]) -> int | None:

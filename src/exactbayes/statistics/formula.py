@@ -28,6 +28,8 @@ class Formula(NDArrayOperatorsMixin):
         self.function, self.operands, self.length = function, operands, length
 
     def __array_ufunc__(self, function: np.ufunc, method: str, *operands: Any, **options: Any) -> Any:
+        if any(isinstance(target, Formula) for target in options.get("out", ())):
+            del options["out"]  # `x += 1` makes a new column, as it does in an engine
         is_plain = method == "__call__" and not options and all(isinstance(x, (Formula, float, int)) for x in operands)
         if is_plain and function in ARITHMETIC:
             return Formula(function, operands, self.length)

@@ -191,7 +191,7 @@ def _present(values: Array, missing: Array) -> tuple[Array, Array]:
 
 def _sorted_runs(values: Array) -> tuple[Array, Array] | None:
     """Factorize text that is tidy and in order already, as an engine returns it, with no hashing."""
-    if len(values) < 1_000:
+    if len(values) < 1_000 or not isinstance(values[0], str):
         return None
     try:
         if not all((part[:-1] <= part[1:]).all() for part in (values[:100], values)):
