@@ -252,3 +252,14 @@ def test_an_uneven_split_earns_a_note_unless_it_was_planned():
 def test_a_comparison_that_makes_no_sense_is_refused(call, words):
     with pytest.raises(ValueError, match=words):
         call()
+
+
+def test_the_lift_of_whole_numbers_has_ties():
+    post = xb.HypergeometricModel(50).update(successes=[3, 5], trials=[10, 12], by=["a", "b"])
+    totals = np.arange(51.0)
+    joint = np.outer(post["a"].dist.pmf(totals), post["b"].dist.pmf(totals))
+    result = xb.compare(post, best="min")
+    assert result.lift("b").pmf(1.0) == pytest.approx(joint[2 * totals[:, None] == totals].sum(), rel=1e-9)
+    assert result.prob_beats("b", relative=True) == pytest.approx(joint[totals[:, None] > totals].sum(), rel=1e-9)
+    with pytest.raises(ValueError, match="no density"):
+        result.lift("b").pdf(0.5)

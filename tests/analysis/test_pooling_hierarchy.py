@@ -85,9 +85,29 @@ def test_groups_are_compared_and_drawn_jointly(pooled):
     difference = xb.compare(pooled, baseline="B").difference("A")
     for by in (0.0, 0.01, 1.0):
         assert difference.sf(by) == pytest.approx(over_spread(partial(beats, by=by)), abs=1e-10)
+    assert over_spread(partial(beats, by=difference.ppf(0.975))) == pytest.approx(0.025, abs=1e-10)
     draws = pooled.sample(40_000, rng=0)
     assert np.mean(draws[:, 0] > draws[:, 1]) == pytest.approx(over_spread(beats), abs=0.008)
     assert np.corrcoef(draws[:, :2].T)[0, 1] > 0.2
+
+
+def test_the_lift_among_a_hierarchys_rates_agrees_with_joint_draws():
+    pooled = xb.hierarchical(xb.BinomialModel().update(successes=[30, 50, 41], trials=[100, 120, 110], by=list("abc")))
+    table, draws = xb.compare(pooled).summary(), pooled.sample(400_000, rng=0)
+    for column, chance in (("lift_lower", 0.025), ("lift", 0.5), ("lift_upper", 0.975)):
+        found = np.mean(draws[:, 1:] / draws[:, :1] - 1 < table[column][1:], axis=0)
+        np.testing.assert_allclose(found, chance, atol=4 * math.sqrt(chance * (1 - chance) / len(draws)))
+
+
+def test_a_hierarchy_of_very_few_events_is_compared_without_intervals(tmp_path):
+    result = xb.compare(xb.hierarchical(xb.BinomialModel().update(successes=[0, 2, 5, 1], trials=20, by=list("abcd"))))
+    table = result.summary()
+    assert table.conclusion.startswith("c leads") and np.isnan(table["lift"]).all()
+    assert "no interval" in table.notes[0]
+    with pytest.raises(xb.AccuracyError, match="no interval"):
+        result.difference("b").interval()
+    result.report(tmp_path / "page.html")
+    assert "no interval" in (tmp_path / "page.html").read_text()
 
 
 @pytest.mark.parametrize(

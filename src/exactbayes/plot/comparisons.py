@@ -8,7 +8,9 @@ import numpy as np
 from matplotlib.axes import Axes
 
 from exactbayes.analysis import Comparison, Hierarchy, compare
+from exactbayes.analysis.comparison.dependent import TOO_FEW
 from exactbayes.analysis.comparison.summary import standings
+from exactbayes.errors import AccuracyError
 from exactbayes.inference import Posterior
 from exactbayes.output import Table
 from exactbayes.output.fields import chance
@@ -36,6 +38,8 @@ def arms(result: Comparison | Posterior, level: float = 0.95, *, ax: Axes | None
 def lift(result: Comparison | Posterior, level: float = 0.95, *, relative: bool = True, ax: Axes | None = None) -> Axes:
     """Each arm against the baseline, with zero marked: the relative lift or, where there is none, the difference."""
     result = _comparison(result)
+    if not result.has_intervals:
+        raise AccuracyError(TOO_FEW)
     if not has_lift_curves(result):
         return lift_rows(result, result.summary(level), relative, ax)
     kind, quantity = _contrast(result, relative)

@@ -15,6 +15,7 @@ from exactbayes.distributions.base import Landmarks
 from exactbayes.distributions.expectation import log_expectation, log_mean
 from exactbayes.distributions.product import Power, Product
 from exactbayes.distributions.tabled import Tabled
+from exactbayes.errors import UsageError
 from exactbayes.numerics.caching import cached_property
 from exactbayes.numerics.elementwise import Array, Real, every, where
 from exactbayes.numerics.points import HALF_LINE, LINE, Range
@@ -41,6 +42,10 @@ class Contrast(Tabled):
     @property
     def proper(self) -> Any:
         return self.b.proper & self.a.proper
+
+    @property
+    def _is_of_counts(self) -> bool:
+        return self.b.is_whole and self.a.is_whole
 
     @property
     def _may_turn(self) -> bool:
@@ -78,6 +83,8 @@ class Contrast(Tabled):
         return np.logaddexp(positive.log_tail(upper), negative.log_tail(not upper))
 
     def _logpdf(self, x: Array) -> Real:
+        if self._is_of_counts:
+            raise UsageError("a contrast of whole numbers has no density: use pmf, cdf or interval")
         if self._parts is not None:
             return self._parts._logpdf(x)
         return reduce(np.logaddexp, (half.log_density(self.along.has_lower) for half in self._crossing(x).halves()))
@@ -86,12 +93,13 @@ class Contrast(Tabled):
         return [self._of(b, a) for b in self.b._atoms() for a in self.a._atoms()]
 
     def _logpmf(self, x: Array) -> Real:
-        if not (self.is_whole or self._atoms()):
+        if not (self._is_of_counts or self._atoms()):
             return -math.inf
         before = x - 1 if self.is_whole else x - 1e-12 * (1 + np.abs(x))
         jump = np.log(np.maximum(self._bounded_tails(x)[0] - self._bounded_tails(before)[0], 0.0))
-        on_one = x == np.floor(x) if self.is_whole else np.any([x == atom for atom in self._atoms()], axis=0)
-        return where(on_one, jump, -math.inf)
+        if self._is_of_counts:
+            return where((x == np.floor(x)) | (not self.is_whole), jump, -math.inf)
+        return where(np.any([x == atom for atom in self._atoms()], axis=0), jump, -math.inf)
 
     def _sample(self, shape: tuple[int, ...], rng: np.random.Generator) -> Real:
         return self._of(self.b._sample(shape, rng), self.a._sample(shape, rng))
@@ -104,7 +112,7 @@ class Difference(Contrast):
 
     @property
     def is_whole(self) -> bool:  # type: ignore[override]
-        return self.b.is_whole and self.a.is_whole
+        return self._is_of_counts
 
     @property
     def support(self) -> Range:

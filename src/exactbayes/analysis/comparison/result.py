@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import math
 from collections.abc import Mapping, Sequence
-from typing import Any
+from typing import Any, cast
 
 import numpy as np
 
@@ -12,9 +12,9 @@ from exactbayes.analysis.comparison import checks, summary
 from exactbayes.analysis.comparison.arms import MOST_ARMS, Arms
 from exactbayes.analysis.comparison.contest import contest
 from exactbayes.analysis.comparison.contrasts import Contrast, Difference, Lift
+from exactbayes.analysis.comparison.dependent import DependentContrast
 from exactbayes.distributions import Distribution
 from exactbayes.distributions.arguments import checked, direction, finite
-from exactbayes.distributions.average import Average
 from exactbayes.errors import DataError, ImproperError, UsageError
 from exactbayes.inference import Posterior
 from exactbayes.numerics.caching import cached_property
@@ -177,7 +177,15 @@ class Comparison(Result):
         weights, given = self._conditional
         if weights is None:
             return kind(self.arms.take(rows), self.arms.take(bases))
-        return Average(kind(given[:, rows], given[:, bases]), weights)
+        return DependentContrast(kind(given[:, rows], given[:, bases]), weights)
+
+    @cached_property
+    def has_intervals(self) -> bool:
+        """Whether the contrasts have quantiles, as all do but those of a hierarchy with very few events."""
+        if self._conditional[0] is None:
+            return True
+        rows = np.flatnonzero(self.arms.usable[self.arms.experiment])
+        return cast(DependentContrast, self.contrast(Difference, rows)).has_quantiles
 
     def _contest(self, table: Array) -> Array:
         """Dependent groups compete at each node, as if each were an experiment, and the scores are averaged."""

@@ -64,9 +64,14 @@ def _own_fields(result: Comparison, level: float) -> list[Field]:
 
 
 def _contrast_fields(result: Comparison, kind: type[Contrast], tail: float, style: Style, shown: bool) -> list[Field]:
-    values = _against_baselines(result, kind, 3, lambda dist: [dist.median(), *dist.interval(1 - 2 * tail)])
+    values = np.full((3, len(result.arms.arm)), math.nan)
+    if result.has_intervals:
+        values = _against_baselines(result, kind, 3, lambda dist: [dist.median(), *dist.interval(1 - 2 * tail)])
     names = (kind.__name__.lower() + end for end in ("", "_lower", "_upper"))
-    return [Field(name, column, style, shown=shown) for name, column in zip(names, values, strict=True)]
+    return [
+        Field(name, column, style, shown=shown and result.has_intervals)
+        for name, column in zip(names, values, strict=True)
+    ]
 
 
 def _against_baselines(
@@ -118,13 +123,15 @@ def _verdict(result: Comparison, values: dict[str, Array], level: float) -> str:
     chances, losses, base = values["prob_best"], values["expected_loss"], int(result.baseline_rows[0])
     leader, second = np.argsort(-chances, kind="stable")[:2]
     other = second if leader == base else leader  # the arm whose interval against the baseline is quoted
+    chance = f"{_chance(chances[leader])} chance of being best"
+    cost = _costs(names, losses, leader, base if leader != base else second)
+    if not result.has_intervals:
+        return f"{names[leader]} leads with {chance}{cost}."
     kind = "lift" if result.has_lift[0] else "difference"
     ends = values[f"{kind}_lower"][other], values[f"{kind}_upper"][other]
     low, high = (f"{100 * end:+.3g}%" if kind == "lift" else f"{end:+.4g}" for end in ends)
     span = f"the {kind} of {names[other]} against {names[base]} is {low} to {high} ({level_text(level)} interval)"
-    chance = f"{_chance(chances[leader])} chance of being best"
     excludes_zero = ends[0] > 0 or ends[1] < 0
-    cost = _costs(names, losses, leader, base if leader != base else second)
     if excludes_zero and chances[leader] >= (1 + level) / 2:
         return f"Choose {names[leader]}: it has {chance}, and {span}{cost}."
     if excludes_zero and leader != base and (ends[0] > 0) == (result.best == "max"):
