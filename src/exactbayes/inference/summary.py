@@ -16,7 +16,7 @@ from exactbayes.inference.reading import NO_COLUMNS
 from exactbayes.numerics.elementwise import Array, Real, quiet, some
 from exactbayes.output import Field, Table
 from exactbayes.output.fields import Style, count, level_text
-from exactbayes.statistics import Groups
+from exactbayes.statistics import OUTCOME, Groups
 
 if TYPE_CHECKING:
     from exactbayes.inference.model import Model
@@ -139,6 +139,8 @@ def subject(model: Model[Any], reading: Mapping[str, Any] = NO_COLUMNS) -> str:
     """The parameter in plain words, with the column that it is of."""
     name, column = model.parameters[0], observed_column(model, reading)
     words = model.plain_name or _WORDS.get(name, name)
+    if column and "success" in reading and model.inputs[0].support is OUTCOME:
+        column += f" = {reading['success']}"
     return f"{words} of {column}" if column else words
 
 
