@@ -188,11 +188,12 @@ def test_terms_may_use_any_operator_and_never_change_the_data(length):
             odd = abs(3 - y) ** 2 + -y
             odd += y
             y *= 2
-            return terms | {"odd": Sum(odd), "doubled": Sum(y)}
+            return terms | {"odd": Sum(odd), "doubled": Sum(y), "many": Sum(sum([y] * 1_000))}
 
     y = np.resize([1.0, 2.0, 6.0], length)
     stats = Odd().update(y).stats
     assert (stats.events, stats.odd, stats.doubled, y[0]) == (3 * length, 14 * length // 3, 6 * length, 1)
+    assert stats.many == 6_000 * length
 
 
 def test_work_that_outlasts_the_main_thread():

@@ -27,10 +27,14 @@ def triangle(columns: Array) -> Array:
     squares = np.empty_like(slopes[0])
     for at, column in enumerate(columns):
         later = columns[at:]  # from this one on, which leaves itself as zeros
-        dots = later.dot(column) if column.ndim == 1 else np.einsum("k...r,...r->k...", later, column)
-        squares[at] = square = dots[0]
-        slopes[at, at:] = dots = dots / (square or 1 if column.ndim == 1 else square + (square == 0))
-        later -= dots[..., None] * column
+        if column.ndim == 1:
+            dots = later.dot(column)
+            along = dots / (dots[0] or 1)
+        else:
+            dots = np.einsum("k...r,...r->k...", later, column)
+            along = dots / (dots[0] + (dots[0] == 0))
+        squares[at], slopes[at, at:] = dots[0], along
+        later -= along[..., None] * column
     root = (slopes * np.sqrt(squares)[:, None]).astype(np.float64, copy=False)
     return root.transpose(*range(2, root.ndim), 0, 1)
 

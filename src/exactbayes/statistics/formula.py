@@ -18,21 +18,26 @@ from exactbayes.numerics.elementwise import Array
 
 ARITHMETIC = {np.add, np.subtract, np.multiply, np.divide, np.log, np.log1p, np.exp, np.sqrt, np.cos, np.sin}
 FACTORS = 32  # that are multiplied together before a log is taken
+DEEPEST = 16  # operations that may wait, one upon another: a total of many columns is worked out as it goes
 LONG = 1 << 12  # rows, from which it pays to save a pass
 
 
 class Formula(NDArrayOperatorsMixin):
     """A NumPy function of columns and numbers. It passes for an array of doubles."""
 
+    depth = 0
+
     def __init__(self, function: np.ufunc, operands: tuple[Any, ...], length: int) -> None:
         self.function, self.operands, self.length = function, operands, length
+        self.depth = 1 + max(getattr(operands[0], "depth", 0), getattr(operands[-1], "depth", 0))
 
     def __array_ufunc__(self, function: np.ufunc, method: str, *operands: Any, **options: Any) -> Any:
-        if any(isinstance(target, Formula) for target in options.get("out", ())):
+        if "out" in options and isinstance(options["out"][0], Formula):
             del options["out"]  # `x += 1` makes a new column, as it does in an engine
         is_plain = method == "__call__" and not options and all(isinstance(x, (Formula, float, int)) for x in operands)
         if is_plain and function in ARITHMETIC:
-            return Formula(function, operands, self.length)
+            formula = Formula(function, operands, self.length)
+            return formula if formula.depth <= DEEPEST else formula.values
         return getattr(function, method)(*map(computed, operands), **options)
 
     def __array__(self, dtype: Any = None, copy: bool | None = None) -> Array:
@@ -97,7 +102,7 @@ class Given(Formula):
 
     @cached_property
     def largest(self) -> float:
-        return self.ceiling if self.ceiling >= 0 and self.length else super().largest
+        return super().largest if math.isnan(self.ceiling) or not self.length else self.ceiling
 
     @property
     def is_exact(self) -> bool:

@@ -105,13 +105,15 @@ class Moments(Term):
         # Among many groups one nearly always has too little spread, unless the noise is known.
         if self.value.length < LONG or (isinstance(by, Coded) and self.noise is None):
             return None
-        if (run := by.members.max() if isinstance(by, Coded) else LONGEST_RUN) > LONGEST_RUN:
+        run = by.members.max() if isinstance(by, Coded) else LONGEST_RUN
+        if run > LONGEST_RUN:
             return None
         weighted = APART.sum(rows.pivot, rows.weight)
         raw, total, weight = by.sum(weighted, rows.pivot), by.sum(weighted), by.sum(rows.weight)
         mean = share(total, weight)
         between = abs(raw - total * mean)
-        bound = MOST_LOSS / run * (between + (self.noise or 0.0) * by.sum(weights))
+        needed = between + (self.noise or 0.0) * by.sum(weights)  # what the squares must be accurate beside
+        bound = needed * (MOST_LOSS / run)  # the largest raw squares whose rounding is lost in that
         is_in_range = (bound < 1e200) & ((bound > 1e-200) | (weight == 0))  # so that cubes fit in a float too
         if not every((raw <= bound) & is_in_range):
             return None
