@@ -203,3 +203,12 @@ def test_work_that_outlasts_the_main_thread():
         "threading.Thread(target=work).start()"
     )
     assert subprocess.check_output([sys.executable, "-c", script], text=True) == "1000000\n"
+
+
+@pytest.mark.parametrize("length", [7, 300, 70_000])
+def test_equal_values_have_no_spread_under_any_weights(length):
+    rng = np.random.default_rng(0)
+    for value in rng.uniform(1, 9, 10):
+        for by in (None, np.arange(length) % 2):
+            spread = xb.NormalModel().update(np.full(length, value), weights=rng.random(length), by=by).stats.spread
+            assert not np.any([spread.squares, spread.cubes])

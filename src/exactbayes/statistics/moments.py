@@ -17,6 +17,7 @@ from exactbayes.statistics.terms import Column, Term
 # Squares about zero are rounded at each step of a running total, and their mean's share then cancels.
 MOST_LOSS = 1e5  # the rounding errors that they may carry in the end
 LONGEST_RUN = 1_000  # steps, about what a block's dot product amounts to
+ALIKE = 1e-11  # equal values leave less than this share of their squares about the pivot, which is all rounding
 
 
 class Spread(NamedTuple):
@@ -62,13 +63,15 @@ class Spread(NamedTuple):
         second = first * gap
         offset = share(excess := by.sum(first), weight)  # only the pivot's rounding, so nothing below cancels
         between = by.sum(second) - excess * offset
-        squares = by.sum(self.squares) + where(between > 0, between, 0.0)
+        varies = between > ALIKE * excess * offset
+        squares = by.sum(self.squares) + where(varies, between, 0.0)
         if some((squares == math.inf) | ((squares > 0) & (squares < 1e-300))):
             raise AccuracyError("the values are too large or too small to square in a float; give them in other units")
         if isinstance(self.cubes, float) and math.isnan(self.cubes):
             return Spread(weight, pivot, offset, squares, squares * math.nan)
         cubes = by.sum(self.cubes) + by.sum(gap, _added(second, 3 * self.squares))
-        return Spread(weight, pivot, offset, squares, cubes - offset * (3 * squares + excess * offset))
+        cubes = cubes - offset * (3 * squares + excess * offset)
+        return Spread(weight, pivot, offset, squares, cubes * (squares > 0))
 
     def scaled(self, factor: Real) -> Spread:
         return Spread(self.weight * factor, self.pivot, self.offset, self.squares * factor, self.cubes * factor)
