@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import os
 import shutil
-from collections.abc import Collection, Mapping
+from collections.abc import Mapping
 from pathlib import Path
 from typing import NamedTuple
 
@@ -18,11 +18,11 @@ class Body(NamedTuple):
     width: int
     lines_above: int = 0  # in the original file, but not in this one
     header: bool = False
-    truths: Collection[int] = ()  # the columns to read as true or false, which are quicker to count than text
+    types: Mapping[int, str] = {}  # of the columns that are not read as text
 
     def reader(self) -> str:
         """The SQL that reads it as the columns f0, f1 and so on."""
-        columns = ", ".join(f"f{at}: {'BOOLEAN' if at in self.truths else 'VARCHAR'}" for at in range(self.width))
+        columns = ", ".join(f"f{at}: {self.types.get(at, 'VARCHAR')}" for at in range(self.width))
         return (
             f"read_csv({path_literal(self.path)}, auto_detect=false, header={self.header}, compression='none', "
             f"""delim={literal(self.separator)}, quote='"', escape='"', columns={{{columns}}}, """

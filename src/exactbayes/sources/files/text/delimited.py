@@ -58,14 +58,16 @@ def scan_delimited(path: Path, name: str, reading: Reading, line_word: str = "on
         for label in _cells(body, at, f"regexp_matches(text, {literal(SUBTOTAL)})", 1, reading):
             raise counts_twice(name, label.strip(), at)
     header = _deceptive_header(ends, reading)
-    if reading.care is Care.TYPED and not ends.is_whole and not header:
-        body = body._replace(truths=_truths(reading.needs, ends))
+    if reading.care is Care.TYPED and not ends.is_whole:
+        # Outcomes are quicker to count than text. As a number, a header that recurs stops the read, as it should.
+        kind, words = ("DOUBLE", {"0", "1"}) if header else ("BOOLEAN", set(TRUTH_WORDS))
+        body = body._replace(types=dict.fromkeys(_outcomes(reading.needs, ends, words), kind))
     numeric = [need for need in reading.needs if need.numeric and need.name in ends.places]
     marks = {need.name: reading.options.decimal or _mark(need, name, ends, body, reading) for need in numeric}
     # Telling an empty row means reading every column, so it is done only where one was seen.
     has_empty_rows = ends.width == 1 or any(row and is_empty(row) for row in ends.rows)
     is_filled = body.is_filled() if has_empty_rows else "true"
-    if header:
+    if header and not body.types:
         is_filled += f" AND NOT {body.repeats(header)}"
     return Scan(
         name,
@@ -134,11 +136,11 @@ def _deceptive_header(ends: Ends, reading: Reading) -> dict[int, str]:
     return {at: names[at] for at in {0, 1, *ends.places.values()}}
 
 
-def _truths(needs: Sequence[Need], ends: Ends) -> set[int]:
-    """The columns that are wanted only as outcomes, and that hold only plain ones so far as is seen."""
+def _outcomes(needs: Sequence[Need], ends: Ends, words: set[str]) -> set[int]:
+    """The columns that are wanted only as outcomes, and that hold only these words so far as is seen."""
     wanted = [(ends.places[need.name], need.truth) for need in needs if need.name in ends.places]
     places = {at for at, truth in wanted if truth} - {at for at, truth in wanted if not truth}
-    return {at for at in places if {row[at].lower() for row in ends.rows if at < len(row)} <= {"", *TRUTH_WORDS}}
+    return {at for at in places if {row[at].lower() for row in ends.rows if at < len(row)} <= {"", *words}}
 
 
 def _mark(need: Need, name: str, ends: Ends, body: Body, reading: Reading) -> str:
