@@ -42,7 +42,7 @@ def _either(on_float: Callable[[float], float], on_array: Callable[[Any], Any]) 
 
 def _log1p(x: Array) -> Array:
     """A plain log takes under half the time, and loses nothing where no value is small."""
-    return np.log(1 + x) if np.size(x) > 4_096 and np.min(x) > 0.01 else np.log1p(x)
+    return np.log(1 + x) if isinstance(x, np.ndarray) and x.size > 4_096 and x.min() > 0.01 else np.log1p(x)
 
 
 log = _either(math.log, np.log)
