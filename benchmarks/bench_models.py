@@ -7,6 +7,7 @@ million rows it is enough to meet either target: twice the peer's speed, or with
 import inspect
 from collections.abc import Callable
 from dataclasses import dataclass, field
+from functools import partial
 
 import numpy as np
 from conjugate import distributions as theirs
@@ -170,4 +171,7 @@ def races():
         if entry.helper:
             yield race(entry, f"{MANY_ROWS:,} rows", rows, bare=True)
         by = rng.permutation(entry.groups * ROWS_EACH) % entry.groups
-        yield race(entry, f"{entry.groups:,} groups", entry.draw(rng, len(by)), by)
+        grouped = race(entry, f"{entry.groups:,} groups", entry.draw(rng, len(by)), by)
+        if entry.groups == GROUPS:
+            grouped.ten_times = partial(entry.ours, rows, rng.permutation(MANY_ROWS) % (10 * GROUPS))
+        yield grouped

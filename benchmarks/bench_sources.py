@@ -6,6 +6,7 @@ also checked every value, and tidied and sorted the labels. The target is to tak
 
 import json
 import sys
+from dataclasses import replace
 
 import duckdb
 import numpy as np
@@ -56,6 +57,12 @@ def frame_races(values, groups, labels):
     model, kept, how = MODELS[values]
     frame = simulated(values, groups, labels)
     path = cached_file(f"{values}-{groups}-{labels}.parquet", frame.write_parquet)
+    tenfold = {}
+    if groups < 10:  # the same rows ten times over, where that takes no memory
+        tenfold["Parquet"] = lambda: model.update(long_path, y="y", by="g")
+        tenfold["Polars"] = lambda: model.update(long_frame, y="y", by="g")
+        long_frame = pl.concat([frame] * 10)
+        long_path = cached_file(f"{values}-tenfold.parquet", long_frame.write_parquet)
     for name, table, bare in engines(frame, path, how):
         yield Race(
             f"{name}, {ROWS:,} {values}, {groups:,} {labels} labels",
@@ -63,6 +70,7 @@ def frame_races(values, groups, labels):
             lambda table=table: np.square(kept(model.update(table, y="y", by="g").stats)).sum(),
             lambda bare=bare: np.square(np.asarray(bare(), dtype=float)).sum(),
             TARGET,
+            ten_times=tenfold.get(name),
         )
 
 
@@ -82,8 +90,9 @@ def csv_race(work, name, columns, rows, model="bernoulli", target=None):
 def csv_races():
     outcome = "(hash(-i - 1) % 5 = 0)::INT AS converted"
     others = ", ".join(f"hash(i + {at}) % 10000 / 100 AS x{at}" for at in range(100))
-    yield csv_race("outcomes", "visits-3000000.csv", outcome, 3_000_000)
-    yield csv_race("outcomes", "visits-30000000.csv", outcome, 30_000_000, target=2.2)
+    longest = csv_race("outcomes", "visits-30000000.csv", outcome, 30_000_000, target=2.2)
+    yield replace(csv_race("outcomes", "visits-3000000.csv", outcome, 3_000_000), ten_times=longest.ours)
+    yield longest
     yield csv_race("counts", "counts.csv", "hash(-i - 1) % 7 AS converted", 10_000_000, "poisson")
     yield csv_race("rows of 103 columns", "wide.csv", f"{outcome}, {others}", 500_000)
 

@@ -208,3 +208,10 @@ def test_the_notes_of_a_table_are_a_plain_list():
 def test_values_that_never_vary_have_notes_under_a_proper_prior():
     post = xb.NormalModel(prior=xb.NormalInverseGamma(3, 1, 3, 4)).update([3.0] * 2_000)
     assert "Note" not in repr(post.summary())
+
+
+def test_a_list_is_no_label():
+    labels = np.empty(2, dtype=object)
+    labels[:] = [["a"], ["b", "c"]]
+    with pytest.raises(xb.DataError, match=r"\['a'\] cannot be a label"):
+        xb.BernoulliModel().update([0, 1], by=labels)

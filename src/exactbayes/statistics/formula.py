@@ -130,4 +130,4 @@ def _log_of_product(values: Array) -> float | None:
             logs = np.log(np.multiply.reduce(values[:even].reshape(FACTORS, -1)))
     except FloatingPointError:
         return None
-    return logs.sum() + np.log(values[even:]).sum() if logs.dot(logs) > 1e-4 * len(logs) else None
+    return logs.sum() + np.log(values[even:]).sum() if logs.dot(logs) > 0.1 * len(logs) else None

@@ -208,7 +208,11 @@ def _sorted_runs(values: Array) -> tuple[Array, Array] | None:
 
 def _hashed(values: list[Any]) -> tuple[list[Any], Array]:
     seen: dict[Any, int] = defaultdict(count().__next__)
-    codes = np.fromiter(map(seen.__getitem__, values), dtype=np.intp, count=len(values))
+    try:
+        codes = np.fromiter(map(seen.__getitem__, values), dtype=np.intp, count=len(values))
+    except TypeError:
+        odd = next(value for value in values if value.__hash__ is None or isinstance(value, tuple))
+        raise DataError(f"{odd!r} cannot be a label or a value: each row must hold text or a number") from None
     return list(seen), codes
 
 
