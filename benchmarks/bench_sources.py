@@ -24,13 +24,14 @@ MODELS = {  # the model, what it keeps of a group, and the aggregates of the bar
 }
 WITH_PANDAS = """
 import sys, pandas
-from conjugate import distributions, models
+from conjugate.distributions import Beta, Gamma
+from conjugate.models import binomial_beta, poisson_gamma
 arms = pandas.read_csv(sys.argv[1]).groupby("arm")["converted"].agg(["sum", "count"])
 total, n = arms["sum"].to_numpy(), arms["count"].to_numpy()
 """
 UPDATES = {
-    "bernoulli": "print(models.binomial_beta(n=n, x=total, prior=distributions.Beta(1, 1)).dist.mean().tolist())",
-    "poisson": "print(models.poisson_gamma(total, n, prior=distributions.Gamma(0.5, 1e-300)).dist.mean().tolist())",
+    "bernoulli": "print(binomial_beta(n=n, x=total, prior=Beta(1, 1)).dist.mean().tolist())",
+    "poisson": "print(poisson_gamma(x_total=total, n=n, prior=Gamma(0.5, 1e-300)).dist.mean().tolist())",
 }
 
 
