@@ -9,7 +9,7 @@ import numpy as np
 from exactbayes.numerics.elementwise import Array, some
 
 LIMIT = 1 << 32  # counts below it add up with no rounding in any block of rows
-PIECE = 1 << 18  # values that are still in the cache for a second pass
+PIECE = 1 << 17  # values that are still in the cache for a second pass
 
 
 def ceiling(values: Array) -> float:

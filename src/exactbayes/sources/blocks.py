@@ -19,7 +19,7 @@ from exactbayes.statistics.block import Block, States, merged
 from exactbayes.statistics.formula import Given
 from exactbayes.statistics.labels import MISSING
 
-BYTES = 3 << 20  # reduced at a time: few enough for the cache, and enough that threads seldom wait for the GIL
+BYTES = 2 << 20  # reduced at a time: few enough for the cache, and enough that threads seldom wait for the GIL
 SHORT = 1 << 15  # rows that are never split
 
 
@@ -48,9 +48,9 @@ def blanked(request: Request, columns: Mapping[str, Any], keep: Array) -> dict[s
 def _block_length(whole: Block) -> int:
     if whole.length <= SHORT:
         return SHORT
-    # A count shrinks to about a byte, though adding it to its group's total makes it a double again.
-    row_bytes = sum(1 if column.whole and not whole.groups else 8 for column in whole.arrays())
-    longest = max(BYTES // max(row_bytes, 1), SHORT, 16 * whole.groups)  # merging a block costs a step for each group
+    # Counts are narrowed in pieces that fit the cache, so their blocks may be far longer, unless they go to groups.
+    row_bytes = sum(1 / 3 if column.whole and not whole.groups else 8 for column in whole.arrays()) or 1
+    longest = max(int(BYTES / row_bytes), SHORT, 16 * whole.groups)  # merging a block costs a step for each group
     if whole.length <= (longest if whole.groups else min(longest, BYTES // 8)):
         return whole.length
     pairs = math.ceil(whole.length / longest / 2)  # so that two cores end together

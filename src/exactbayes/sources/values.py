@@ -91,7 +91,7 @@ def _own_places(values: Array, levels: tuple[Any, ...]) -> Array | None:
     """Integers that are their own positions among the categories."""
     if values.dtype.kind not in "iu" or values.ndim != 1 or levels != tuple(range(len(levels))):
         return None
-    blocks = in_blocks(lambda rows: as_counts(values[rows]), len(values), 8 * PIECE)
+    blocks = in_blocks(lambda rows: as_counts(values[rows]), len(values), 20 * PIECE)
     places = [block for block in blocks if block is not None and ceiling(block) < len(levels)]
     return np.concatenate(places) if len(places) == len(blocks) else None
 
