@@ -99,6 +99,14 @@ def test_the_lift_among_a_hierarchys_rates_agrees_with_joint_draws():
         np.testing.assert_allclose(found, chance, atol=4 * math.sqrt(chance * (1 - chance) / len(draws)))
 
 
+def test_a_hierarchy_near_zero_has_an_interval_for_its_difference_alone(tmp_path):
+    result = xb.compare(xb.hierarchical(xb.MeasurementModel().update([20, 22, 18, 25], se=5, by=list("abcd"))))
+    table = result.summary()
+    assert "the difference of d against a" in table.conclusion and "no interval for the lift of" in table.notes[0]
+    assert result.difference("d").cdf(table["difference_lower"][3]) == pytest.approx(0.025, abs=1e-10)
+    result.report(tmp_path / "page.html")
+
+
 def test_a_hierarchy_of_very_few_events_is_compared_without_intervals(tmp_path):
     result = xb.compare(xb.hierarchical(xb.BinomialModel().update(successes=[0, 2, 5, 1], trials=20, by=list("abcd"))))
     table = result.summary()

@@ -8,7 +8,8 @@ import numpy as np
 from matplotlib.axes import Axes
 
 from exactbayes.analysis import Comparison, Hierarchy, compare
-from exactbayes.analysis.comparison.dependent import TOO_FEW
+from exactbayes.analysis.comparison.contrasts import Difference, Lift
+from exactbayes.analysis.comparison.dependent import no_interval
 from exactbayes.analysis.comparison.summary import standings
 from exactbayes.errors import AccuracyError
 from exactbayes.inference import Posterior
@@ -38,8 +39,6 @@ def arms(result: Comparison | Posterior, level: float = 0.95, *, ax: Axes | None
 def lift(result: Comparison | Posterior, level: float = 0.95, *, relative: bool = True, ax: Axes | None = None) -> Axes:
     """Each arm against the baseline, with zero marked: the relative lift or, where there is none, the difference."""
     result = _comparison(result)
-    if not result.has_intervals:
-        raise AccuracyError(TOO_FEW)
     if not has_lift_curves(result):
         return lift_rows(result, result.summary(level), relative, ax)
     kind, quantity = _contrast(result, relative)
@@ -78,8 +77,10 @@ def _comparison(result: Any) -> Comparison:
 def _contrast(result: Comparison, relative: bool) -> tuple[str, Quantity]:
     """The table's column that measures an arm against the baseline, and its axis."""
     against, percent = f"against {label_text(result.baseline)}", _compared(result).percent
-    if relative and result.has_lift.any():
+    if relative and result.has_interval.get(Lift):
         return "lift", Quantity(f"lift {against}", True, signed=True)
+    if not result.has_interval[Difference]:
+        raise AccuracyError(no_interval(Difference))
     unit = ", in percentage points" if percent else ""
     return "difference", Quantity(f"difference {against}{unit}", percent, signed=True)
 

@@ -97,7 +97,7 @@ def _of_a_posterior(post: Posterior, table: Table) -> list[Panel]:
 def _of_a_comparison(result: Comparison, table: Table) -> list[Panel]:
     level, has_curves = table.about["level"], comparisons.has_lift_curves(result)
     arms = _panel(partial(comparisons.arms, result, level), table, comparisons.is_crowded(result), SHORT)
-    if not result.has_intervals:
+    if not any(result.has_interval.values()):
         return [arms]
     against = partial(comparisons.lift, result, level) if has_curves else partial(comparisons.lift_rows, result, table)
     lift = _panel(against, table, not has_curves, SHORT)

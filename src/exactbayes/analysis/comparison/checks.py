@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from exactbayes.analysis.comparison.arms import Arms
-from exactbayes.analysis.comparison.dependent import TOO_FEW
+from exactbayes.analysis.comparison.dependent import no_interval
 from exactbayes.distributions import Binomial
 from exactbayes.distributions.arguments import positive
 from exactbayes.errors import UsageError
@@ -34,8 +34,8 @@ def notes(result: Comparison) -> list[str]:
     if (refused := (result.baseline_rows >= 0) & ~result.has_lift).any():
         start = f"In {_some(arms, refused)}, t" if arms.shape else "T"
         found.append(f"{start}{result.lift_refusal[1:]}.")
-    if not result.has_intervals:
-        found.append(f"{TOO_FEW[0].upper()}{TOO_FEW[1:]}.")
+    if slow := [kind for kind, has_one in result.has_interval.items() if not has_one]:
+        found.append(f"T{no_interval(*slow)[1:]}.")
     if arms.sizes is not None:
         found += _uneven_split(arms, arms.sizes, result.split)
     if arms.post is not None:

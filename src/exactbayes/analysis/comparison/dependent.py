@@ -13,10 +13,14 @@ from exactbayes.numerics.caching import cached_property
 from exactbayes.numerics.elementwise import Array, Real, every, quiet
 
 MOST_UNTABLED = 100  # members that each take an integral at every step of a search
-TOO_FEW = (
-    "under a hierarchy, groups with so few events have no interval for their difference or lift, which would take"
-    " minutes; draw from it with sample(), or use empirical_bayes (--prior empirical)"
-)
+
+
+def no_interval(*kinds: type[Contrast]) -> str:
+    names = " or ".join(kind.__name__.lower() for kind in kinds)
+    return (
+        f"there is no interval for the {names} of a hierarchy's groups that have so few events, or lie so near zero,"
+        " since it would take minutes; draw from it with sample(), or use empirical_bayes (--prior empirical)"
+    )
 
 
 class _FromTables(Average):
@@ -46,5 +50,5 @@ class DependentContrast(_FromTables):
 
     def _quantile(self, p: Real, upper: bool) -> Real:
         if not self.has_quantiles:
-            raise AccuracyError(TOO_FEW)
+            raise AccuracyError(no_interval(type(self.members)))
         return searches.quantile(_FromTables.unchecked(**self.__getstate__()) if every(p > SHALLOW) else self, p, upper)

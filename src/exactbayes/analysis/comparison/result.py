@@ -180,12 +180,18 @@ class Comparison(Result):
         return DependentContrast(kind(given[:, rows], given[:, bases]), weights)
 
     @cached_property
-    def has_intervals(self) -> bool:
-        """Whether the contrasts have quantiles, as all do but those of a hierarchy with very few events."""
+    def has_interval(self) -> dict[type[Contrast], bool]:
+        """For each contrast that exists, whether it has quantiles, as all do but some under a hierarchy."""
+        kinds: list[type[Contrast]] = [Difference, Lift] if self.has_lift.any() else [Difference]
         if self._conditional[0] is None:
-            return True
-        rows = np.flatnonzero(self.arms.usable[self.arms.experiment])
-        return cast(DependentContrast, self.contrast(Difference, rows)).has_quantiles
+            return dict.fromkeys(kinds, True)
+        return {x: cast(DependentContrast, self.contrast(x, self.challengers(x))).has_quantiles for x in kinds}
+
+    def challengers(self, kind: type[Contrast]) -> Array:
+        """The rows that have this contrast with a baseline."""
+        allowed, bases = self.has_lift if kind is Lift else self.baseline_rows >= 0, self.baseline_rows
+        experiment = self.arms.experiment
+        return np.flatnonzero(allowed[experiment] & (bases[experiment] != np.arange(len(experiment))))
 
     def _contest(self, table: Array) -> Array:
         """Dependent groups compete at each node, as if each were an experiment, and the scores are averaged."""

@@ -28,9 +28,9 @@ if TYPE_CHECKING:
 def table(result: Comparison, level: float, margin: float | None, relative: bool) -> Table:
     arms, tail = result.arms, (1 - fraction("level", level)) / 2
     fields = _own_fields(result, level)
-    lifts_only = bool(np.all(result.has_lift == (result.baseline_rows >= 0)))
+    lifts_only = result.has_interval.get(Lift) and np.all(result.has_lift == (result.baseline_rows >= 0))
     fields += _contrast_fields(result, Difference, tail, "estimate", shown=not lifts_only)
-    fields += _contrast_fields(result, Lift, tail, "percent", shown=bool(result.has_lift.any()))
+    fields += _contrast_fields(result, Lift, tail, "percent", shown=True)
     if margin is not None:
         fields += _margin_fields(result, positive("margin", margin), relative)
     about = {"level": level, "baseline": result.baseline, "best": result.best}
@@ -65,12 +65,11 @@ def _own_fields(result: Comparison, level: float) -> list[Field]:
 
 def _contrast_fields(result: Comparison, kind: type[Contrast], tail: float, style: Style, shown: bool) -> list[Field]:
     values = np.full((3, len(result.arms.arm)), math.nan)
-    if result.has_intervals:
+    if has_interval := result.has_interval.get(kind, False):
         values = _against_baselines(result, kind, 3, lambda dist: [dist.median(), *dist.interval(1 - 2 * tail)])
     names = (kind.__name__.lower() + end for end in ("", "_lower", "_upper"))
     return [
-        Field(name, column, style, shown=shown and result.has_intervals)
-        for name, column in zip(names, values, strict=True)
+        Field(name, column, style, shown=shown and has_interval) for name, column in zip(names, values, strict=True)
     ]
 
 
@@ -79,17 +78,11 @@ def _against_baselines(
 ) -> Array:
     """Some values of every row's contrast with its baseline: NaN for the baselines, and where there is none."""
     arms, found = result.arms, np.full((count, len(result.arms.arm)), math.nan)
-    allowed = result.has_lift if kind is Lift else result.baseline_rows >= 0
-    rows = np.flatnonzero(allowed[arms.experiment] & _is_challenger(result))
+    rows = result.challengers(kind)
     for batch in [rows] if len(arms.dists) == 1 else (rows[arms.arm[rows] == arm] for arm in range(len(arms.dists))):
         if len(batch):
             found[:, batch] = np.reshape(values(result.contrast(kind, batch)), (count, -1))
     return found
-
-
-def _is_challenger(result: Comparison) -> Array:
-    """For each row, whether it is not its experiment's baseline."""
-    return result.baseline_rows[result.arms.experiment] != np.arange(len(result.arms.arm))
 
 
 def _margin_fields(result: Comparison, margin: float, relative: bool) -> list[Field]:
@@ -125,9 +118,9 @@ def _verdict(result: Comparison, values: dict[str, Array], level: float) -> str:
     other = second if leader == base else leader  # the arm whose interval against the baseline is quoted
     chance = f"{_chance(chances[leader])} chance of being best"
     cost = _costs(names, losses, leader, base if leader != base else second)
-    if not result.has_intervals:
+    if not any(result.has_interval.values()):
         return f"{names[leader]} leads with {chance}{cost}."
-    kind = "lift" if result.has_lift[0] else "difference"
+    kind = "lift" if result.has_interval.get(Lift) else "difference"
     ends = values[f"{kind}_lower"][other], values[f"{kind}_upper"][other]
     low, high = (f"{100 * end:+.3g}%" if kind == "lift" else f"{end:+.4g}" for end in ends)
     span = f"the {kind} of {names[other]} against {names[base]} is {low} to {high} ({level_text(level)} interval)"
@@ -146,7 +139,8 @@ def _verdict(result: Comparison, values: dict[str, Array], level: float) -> str:
 def _count_winners(result: Comparison, tail: float) -> str:
     arms = result.arms
     clear = result.scores[0] >= 1 - tail
-    challengers = clear & _is_challenger(result)
+    challengers = clear.copy()
+    challengers[result.baseline_rows[result.baseline_rows >= 0]] = False
     return (
         f"{clear.sum():,} of the {arms.usable.sum():,} experiments have a clear winner, with a chance of at least"
         f" {level_text(1 - tail)} of being best, and in {challengers.sum():,} of those it is not the baseline."
