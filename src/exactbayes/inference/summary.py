@@ -43,7 +43,7 @@ def _out_of_range(model: Model[Any], value: float) -> str | None:
     lower, upper = model.range
     if lower <= value <= upper:
         return None
-    advice = " Write a percentage as a fraction." if upper == 1 < value else ""
+    advice = " Write a percentage as a fraction." if upper == 1 and value > 1 else ""
     extent = f"from {spelled(lower)} to {spelled(upper)}"
     return f"The {subject(model)} lies {extent}, so it cannot be {spelled(value)}.{advice}"
 

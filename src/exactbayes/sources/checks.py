@@ -45,7 +45,7 @@ def _blanks(column: Given, wanted: Input, start: int) -> Array | None:
     if not column.length or _is_plainly_allowed(column, wanted.support):
         return None
     missing = np.isnan(column.values)
-    if not _is_plainly_allowed(column[~missing], wanted.support):
+    if not (missing.any() and _is_plainly_allowed(column[~missing], wanted.support)):
         bad = ~(wanted.support.allows(column.values) | missing)
         if bad[at := int(bad.argmax())]:
             raise BadValueError(wanted.name, column.array[at], rule_of(wanted), start + at)

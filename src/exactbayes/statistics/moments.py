@@ -1,4 +1,4 @@
-"""A weighted mean and the scatter about it, merged without ever squaring a raw value."""
+"""A weighted mean and the scatter about it, kept about a pivot so that merging loses no digits."""
 
 from __future__ import annotations
 
