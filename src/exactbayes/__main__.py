@@ -1,3 +1,3 @@
-from exactbayes.cli import run
+from exactbayes_command import run
 
 run()

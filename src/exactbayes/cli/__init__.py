@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import gc
 import os
 import sys
 from importlib import import_module
@@ -64,12 +63,3 @@ def main() -> None:
 
     The exit status is 0 on success, 1 for bad data and 2 for bad usage.
     """
-
-
-def run() -> None:
-    """Run the command in a process of its own."""
-    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # SciPy's idle threads would spin on the cores that DuckDB needs
-    try:
-        main(prog_name="exactbayes")
-    finally:
-        gc.freeze()  # collecting on the way out would add a tenth to a short run

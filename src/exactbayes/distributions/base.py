@@ -15,7 +15,7 @@ from exactbayes.numerics.points import LINE, Points, Range
 
 Landmarks: TypeAlias = list[tuple[Real, Real]]  # centres and widths; a NaN width marks a kink or a jump
 Size: TypeAlias = int | tuple[int, ...] | None
-Seed: TypeAlias = int | np.random.Generator | None
+Seed: TypeAlias = "int | np.random.Generator | None"  # quoted, so that numpy.random loads on use
 
 
 class Factor(Batch):

@@ -1,5 +1,11 @@
 """Files as people save them. DuckDB reads them, and from there they are an engine's table."""
 
-from exactbayes.sources.files.source import Files
+from concurrent.futures import ThreadPoolExecutor
+
+from exactbayes.sources.files.duck import cursor
+
+with ThreadPoolExecutor(1) as _pool:
+    _pool.submit(cursor)  # DuckDB starts on another core while the rest is imported
+    from exactbayes.sources.files.source import Files
 
 __all__ = ["Files"]

@@ -15,9 +15,9 @@ import duckdb
 from xxhash import xxh3_64, xxh3_128
 
 from exactbayes.errors import DataError
+from exactbayes.sources.files.duck import Connection, cursor, path_literal
 from exactbayes.sources.files.formats import BOM, JSON, PARQUET, WORKBOOKS, unpacker
 from exactbayes.sources.files.paths import STANDARD_INPUT
-from exactbayes.sources.files.scan import Connection, cursor, path_literal
 from exactbayes.sources.files.text.closing import TOTAL
 from exactbayes.sources.origins import End, Origin
 from exactbayes.sources.request import Options, Reduction

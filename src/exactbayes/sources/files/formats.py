@@ -18,9 +18,10 @@ import duckdb
 from exactbayes.errors import DataError, UsageError
 from exactbayes.sources.engines.fetch import first_line
 from exactbayes.sources.engines.table import find, locate
+from exactbayes.sources.files.duck import identifier, literal, path_literal
 from exactbayes.sources.files.numerals import number_sql
 from exactbayes.sources.files.paths import readable
-from exactbayes.sources.files.scan import Reading, Scan, identifier, literal, path_literal
+from exactbayes.sources.files.scan import Reading, Scan
 from exactbayes.sources.files.text.delimited import scan_delimited
 from exactbayes.sources.files.workbook import scan_workbook
 

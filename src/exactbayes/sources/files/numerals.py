@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import re
 
-from exactbayes.sources.files.scan import literal
+from exactbayes.sources.files.duck import literal
 from exactbayes.sources.values import BLANKS
 
 SPACES = " \t\u00a0\u2009\u202f"

@@ -8,7 +8,7 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import NamedTuple
 
-from exactbayes.sources.files.scan import literal, path_literal
+from exactbayes.sources.files.duck import literal, path_literal
 from exactbayes.sources.files.text.records import line_of
 
 

@@ -16,8 +16,9 @@ from exactbayes.errors import DataError
 from exactbayes.numerics.elementwise import Array
 from exactbayes.sources.engines.fetch import fetch
 from exactbayes.sources.engines.table import Need, locate
+from exactbayes.sources.files.duck import literal
 from exactbayes.sources.files.numerals import marks_of, number_sql
-from exactbayes.sources.files.scan import Care, Reading, Scan, literal
+from exactbayes.sources.files.scan import Care, Reading, Scan
 from exactbayes.sources.files.text.body import Body, copy_bytes
 from exactbayes.sources.files.text.closing import SUBTOTAL, Closing, closing_lines, counts_twice
 from exactbayes.sources.files.text.layout import Layout, find_layout, trimmed
