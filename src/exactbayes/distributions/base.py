@@ -10,6 +10,7 @@ import numpy as np
 from exactbayes.distributions.arguments import number
 from exactbayes.distributions.batch import Batch
 from exactbayes.errors import ImproperError, UsageError
+from exactbayes.numerics.caching import cached_property
 from exactbayes.numerics.elementwise import Array, Real, every, real, some
 from exactbayes.numerics.points import LINE, Points, Range
 
@@ -104,10 +105,15 @@ class Law(Batch):
 
     def _require_proper(self) -> Any:
         """A lone improper distribution raises. In an array it gives NaN, and does not stop the others."""
-        proper = self.proper
-        if proper is not True and not self.batch_shape and not proper:
+        if self.batch_shape:
+            return self._proper_members
+        if not self.proper:
             raise ImproperError(f"{self!r} is improper: it has no finite area. Add data, or use a proper prior")
-        return proper
+        return True
+
+    @cached_property
+    def _proper_members(self) -> Any:
+        return every(proper := self.proper) or proper
 
     def _masked(self, values: Real) -> Any:
         proper = self._require_proper()

@@ -16,7 +16,7 @@ from exactbayes.inference import cautions, reading, routes, summary
 from exactbayes.inference.forecast import forecast
 from exactbayes.inference.merging import merged, require_alike, respelled
 from exactbayes.numerics.caching import cached_property
-from exactbayes.numerics.elementwise import Array, Real, quiet, real
+from exactbayes.numerics.elementwise import Array, Real, every, quiet, real
 from exactbayes.output import Result, Table
 from exactbayes.sources import Reduction
 from exactbayes.sources.origins import require_distinct
@@ -133,9 +133,9 @@ class Posterior(Result):
     def n(self) -> Real:
         """The observations used."""
         size = self.model.size(self.stats)
-        if not np.all((size == np.floor(size)) & (size < 2**63)):
-            return size
-        return size.astype(np.int64) if isinstance(size, np.ndarray) else int(size)
+        if not isinstance(size, np.ndarray):
+            return int(size) if size % 1 == 0 and size < 2**63 else size
+        return size.astype(np.int64) if every((size == np.floor(size)) & (size < 2**63)) else size
 
     @property
     def skipped(self) -> int:

@@ -9,7 +9,9 @@ import numpy as np
 from exactbayes.numerics.elementwise import Array, some
 
 LIMIT = 1 << 32  # counts below it add up with no rounding in any block of rows
-PIECE = 1 << 17  # values that are still in the cache for a second pass
+PIECE = 1 << 18  # values that are still in the cache for a second pass
+ROW = 1 << 12  # running totals of a byte each
+_UNSIGNED = {size: np.dtype(f"u{size}") for size in (1, 2, 4, 8)}
 
 
 def ceiling(values: Array) -> float:
@@ -17,8 +19,10 @@ def ceiling(values: Array) -> float:
     dtype = values.dtype
     if not dtype.isnative or dtype.itemsize > 8:
         return math.nan
-    top = np.maximum.reduce(values.view(f"u{dtype.itemsize}"), initial=0).view(dtype)
-    return math.nan if math.copysign(1.0, top) < 0 else float(top)
+    top = np.maximum.reduce(values.view(_UNSIGNED[dtype.itemsize]), initial=0)
+    if dtype.kind != "u" and int(top) >> (8 * dtype.itemsize - 1):
+        return math.nan
+    return float(top.view(dtype) if dtype.kind == "f" else top)
 
 
 def total(counts: Array, top: int) -> int:
@@ -26,22 +30,21 @@ def total(counts: Array, top: int) -> int:
     layers = min(255 // max(top, 1), 64)
     if counts.dtype != np.uint8 or layers < 2 or len(counts) < PIECE:
         return int(np.add.reduce(counts, dtype=np.int64))
-    even = len(counts) - len(counts) % layers
-    folded = np.add.reduce(counts[:even].reshape(layers, -1), dtype=np.uint8)
-    return int(np.add.reduce(folded, dtype=np.int64) + np.add.reduce(counts[even:], dtype=np.int64))
+    even = len(counts) - len(counts) % (layers * ROW)
+    folded = np.add.reduce(counts[:even].reshape(-1, layers, ROW), axis=1, dtype=np.uint8)
+    return int(np.add.reduce(folded, None, np.min_scalar_type(255 * folded.size))) + int(counts[even:].sum())
 
 
-def as_counts(values: Array) -> Array | None:
-    """An unsigned copy, or None unless every value is a whole number from 0 to LIMIT."""
-    counts, most = np.empty(len(values), np.uint8), 255
+def as_counts(values: Array) -> tuple[Array, float] | None:
+    """An unsigned copy and the largest value, or None unless every value is a whole number from 0 to LIMIT."""
+    counts, largest = np.empty(len(values), np.uint8), 0.0
     for start in range(0, len(values), PIECE):
         piece = values[rows := slice(start, start + PIECE)]
-        if not 0 <= (top := ceiling(piece) if values.dtype.kind == "f" else np.bitwise_or.reduce(piece)) < LIMIT:
-            return None
-        if top > most:
-            counts = counts.astype(np.min_scalar_type(int(top)))
-            most = np.iinfo(counts.dtype).max
+        if not (top := ceiling(piece)) <= largest:
+            if not (largest := top) < LIMIT:
+                return None
+            counts = counts.astype(np.min_scalar_type(int(top)), copy=False)
         counts[rows] = piece
         if values.dtype.kind == "f" and some(counts[rows] != piece):
             return None
-    return counts
+    return counts, largest

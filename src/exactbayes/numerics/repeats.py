@@ -21,7 +21,8 @@ def repeats(columns: Sequence[Array]) -> tuple[Array, Array] | None:
     if length < _SAMPLE or any(column.dtype != np.float64 for column in columns):
         return None
     sample = _hashes([column[:: length // _SAMPLE] for column in columns])
-    if len(sample) - len(np.unique(sample)) < len(sample) ** 2 / length:
+    sample.sort()
+    if np.count_nonzero(sample[1:] == sample[:-1]) < len(sample) ** 2 / length:
         return None
     bits = min(length.bit_length(), 20)
     slots = _hashes(columns)

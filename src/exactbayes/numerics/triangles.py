@@ -26,7 +26,7 @@ def triangle(columns: Array) -> Array:
     slopes = np.zeros((len(columns), len(columns), *columns.shape[1:-1]), columns.dtype)
     squares = np.empty_like(slopes[0])
     for at, column in enumerate(columns):
-        later = columns[at:]  # from this one on, which leaves itself as zeros
+        later = columns[at:]  # from this one on
         if column.ndim == 1:
             dots = later.dot(column)
             along = dots / (dots[0] or 1)
@@ -34,7 +34,8 @@ def triangle(columns: Array) -> Array:
             dots = np.einsum("k...r,...r->k...", later, column)
             along = dots / (dots[0] + (dots[0] == 0))
         squares[at], slopes[at, at:] = dots[0], along
-        later -= along[..., None] * column
+        if len(later) > 1:
+            later -= along[..., None] * column
     root = (slopes * np.sqrt(squares)[:, None]).astype(np.float64, copy=False)
     return root.transpose(*range(2, root.ndim), 0, 1)
 

@@ -19,7 +19,7 @@ from exactbayes.statistics.block import Block, States, merged
 from exactbayes.statistics.formula import Given
 from exactbayes.statistics.labels import MISSING
 
-BYTES = 2 << 20  # reduced at a time: few enough for the cache, and enough that threads seldom wait for the GIL
+BYTES = 3 << 20  # reduced at a time: few enough for the cache, and enough that threads seldom wait for the GIL
 SHORT = 1 << 15  # rows that are never split
 
 
@@ -35,8 +35,8 @@ def reduce_blocks(request: Request, whole: Block) -> tuple[Stats, int]:
     if len(parts) == 1:
         return Stats(parts[0].quick, parts[0].costly), parts[0].used
     waiting = [part.costly for part in parts if part.costly]
-    quick = merged([part.quick for part in parts])
-    return Stats(quick, partial(_finished, waiting) if waiting else None), sum(part.used for part in parts)
+    quick = merged([part.quick for part in parts], whole.groups)
+    return Stats(quick, partial(_finished, waiting, whole.groups) if waiting else None), sum(part.used for part in parts)
 
 
 def blanked(request: Request, columns: Mapping[str, Any], keep: Array) -> dict[str, Any]:
@@ -77,5 +77,5 @@ def _usable(request: Request, block: Block, start: int) -> tuple[Block, int]:
     return block if keep is None else block.taken(keep), used
 
 
-def _finished(waiting: Sequence[Callable[[], States]]) -> States:
-    return merged(in_blocks(lambda one: waiting[one.start](), len(waiting), 1))
+def _finished(waiting: Sequence[Callable[[], States]], groups: int) -> States:
+    return merged(in_blocks(lambda one: waiting[one.start](), len(waiting), 1), groups)

@@ -44,7 +44,7 @@ def _states(terms: Callable[..., Terms], block: Block) -> States:
         piece = block.taken(rows)
         return piece.states(piece.terms(terms)[1])
 
-    return merged(in_blocks(reduced, block.length, max(PIECE, 16 * block.groups)))
+    return merged(in_blocks(reduced, block.length, max(PIECE, 16 * block.groups)), block.groups)
 
 
 def _tallied(block: Block) -> Block | None:

@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 
 from exactbayes.errors import DataError
-from exactbayes.numerics.counts import PIECE, as_counts, ceiling
+from exactbayes.numerics.counts import PIECE, as_counts
 from exactbayes.numerics.elementwise import Array
 from exactbayes.numerics.parallel import in_blocks
 from exactbayes.sources.request import Request
@@ -91,8 +91,8 @@ def _own_places(values: Array, levels: tuple[Any, ...]) -> Array | None:
     """Integers that are their own positions among the categories."""
     if values.dtype.kind not in "iu" or values.ndim != 1 or levels != tuple(range(len(levels))):
         return None
-    blocks = in_blocks(lambda rows: as_counts(values[rows]), len(values), 20 * PIECE)
-    places = [block for block in blocks if block is not None and ceiling(block) < len(levels)]
+    blocks = in_blocks(lambda rows: as_counts(values[rows]), len(values), 10 * PIECE)
+    places = [block[0] for block in blocks if block and block[1] < len(levels)]
     return np.concatenate(places) if len(places) == len(blocks) else None
 
 

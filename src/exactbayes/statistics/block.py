@@ -12,10 +12,11 @@ from exactbayes.numerics import elementwise
 from exactbayes.numerics.elementwise import Array
 from exactbayes.statistics.formula import Given
 from exactbayes.statistics.grouping import Coded, Grouping, Whole
-from exactbayes.statistics.stats import Stats
+from exactbayes.statistics.stats import Stats, map_leaves
 from exactbayes.statistics.terms import Terms
 
 States: TypeAlias = dict[str, Any]  # by the names of the terms
+FEW_BLOCKS = 4  # that are quicker to merge one by one than as the rows of an array
 
 
 class Block(NamedTuple):
@@ -50,8 +51,11 @@ def by_cost(terms: Terms) -> tuple[Terms, Terms]:
     return quick, costly
 
 
-def merged(blocks: Sequence[States]) -> States:
-    return blocks[0] if len(blocks) == 1 else Stats.combine(list(map(Stats, blocks))).states()
+def merged(blocks: Sequence[States], groups: int) -> States:
+    parts = list(map(Stats, blocks))
+    if groups or len(parts) <= FEW_BLOCKS:
+        return blocks[0] if len(parts) == 1 else Stats.combine(parts).states()
+    return Stats.combine([map_leaves(lambda *leaves: np.array(leaves), *parts)], Whole(len(parts))).states()
 
 
 def split(value: Any) -> tuple[Any, ...]:

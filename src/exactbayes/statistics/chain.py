@@ -82,10 +82,12 @@ def _linked(first: Array, last: Array, by: Grouping, width: int) -> Chain:
     first, last = first.ravel(), last.ravel()
     if first.min(initial=0) == EMPTY:
         first, last = first[first != EMPTY], last[last != EMPTY]
-    kind = np.min_scalar_type(width * width)
-    cells = last[:-1].astype(kind) * kind.type(width) + first[1:].astype(kind)
-    ends = (first[0], last[-1]) if len(first) else (EMPTY, EMPTY)
-    return Chain(Coded(cells, width * width).members.reshape(width, width), *map(float, ends))
+    seen = int(max(first.max(initial=0), last.max(initial=0))) + 1  # seldom the last, which stands for a gap
+    kind, steps = np.min_scalar_type(seen * seen), np.zeros((width, width))
+    cells = last[:-1].astype(kind, copy=False) * kind.type(seen)
+    cells += first[1:].astype(kind, copy=False)
+    steps[:seen, :seen] = Coded(cells, seen * seen).members.reshape(seen, seen)
+    return Chain(steps, *map(float, (first[0], last[-1]) if len(first) else (EMPTY, EMPTY)))
 
 
 def _linked_by_group(first: Array, last: Array, codes: Array, size: int, width: int) -> Chain:

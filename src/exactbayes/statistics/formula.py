@@ -17,7 +17,7 @@ from exactbayes.numerics.counts import LIMIT, as_counts, ceiling, total
 from exactbayes.numerics.elementwise import Array
 
 ARITHMETIC = {np.add, np.subtract, np.multiply, np.divide, np.log, np.log1p, np.exp, np.sqrt, np.cos, np.sin}
-FACTORS = 32  # that are multiplied together before a log is taken
+MOST_FACTORS = 256  # that are multiplied together before a log is taken
 DEEPEST = 16  # operations that may wait, one upon another: a total of many columns is worked out as it goes
 LONG = 1 << 12  # rows, from which it pays to save a pass
 
@@ -49,8 +49,10 @@ class Formula(NDArrayOperatorsMixin):
 
     @cached_property
     def total(self) -> float:
-        quick = self._quick_total() if self.length >= LONG and "values" not in vars(self) else None
-        return float(np.add.reduce(self.values) if quick is None else quick)
+        if self.length < LONG:
+            return float(np.add.reduce(self.values))
+        quick = None if "values" in vars(self) else self._quick_total()
+        return float(np.einsum("i->", self.values) if quick is None else quick)  # a third quicker than `sum`
 
     @cached_property
     def largest(self) -> float:
@@ -85,8 +87,10 @@ class Given(Formula):
 
     def __getitem__(self, rows: Any) -> Given:
         array = np.ascontiguousarray(self.array[rows])
-        counts = as_counts(array) if self.whole and array.itemsize > 1 and len(array) >= LONG else None
-        return Given(array if counts is None else counts, self.whole)
+        taken = Given(array, self.whole)
+        if self.whole and array.itemsize > 1 and len(array) >= LONG and (counts := as_counts(array)):
+            taken.array, taken.ceiling = counts
+        return taken
 
     @cached_property
     def values(self) -> Array:
@@ -124,10 +128,11 @@ def stored(column: Any) -> Any:
 
 def _log_of_product(values: Array) -> float | None:
     """None where a product leaves the range of floats, or the values lie so near 1 that its rounding would show."""
-    even = len(values) - len(values) % FACTORS
     try:
         with np.errstate(all="raise"):
-            logs = np.log(np.multiply.reduce(values[:even].reshape(FACTORS, -1)))
-    except FloatingPointError:
+            factors = min(int(400 / (1 + np.abs(np.log(values[:: len(values) // 16])).max())) + 1, MOST_FACTORS)
+            even = len(values) - len(values) % factors
+            logs = np.log(np.multiply.reduce(values[:even].reshape(factors, -1)))
+    except (FloatingPointError, ValueError):
         return None
-    return logs.sum() + np.log(values[even:]).sum() if logs.dot(logs) > 0.1 * len(logs) else None
+    return logs.sum() + np.log(values[even:]).sum() if logs.dot(logs) > 0.003 * even else None

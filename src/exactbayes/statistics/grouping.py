@@ -62,7 +62,8 @@ class Coded(Grouping):
     @cached_property
     def members(self) -> Array:
         if self.codes.itemsize == 1 and self.size * 1_000 < len(self.codes) and self.size <= FEW_GROUPS:
-            return np.array([np.count_nonzero(self.codes == code) for code in range(self.size)], dtype=np.float64)
+            others = [np.count_nonzero(self.codes == code) for code in range(1, self.size)]
+            return np.array([len(self.codes) - sum(others), *others], dtype=np.float64)
         return np.bincount(self.codes, minlength=self.size).astype(np.float64)
 
     def sum(self, values: Real, weights: Real = 1.0) -> Real:

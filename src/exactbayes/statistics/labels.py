@@ -18,6 +18,7 @@ from exactbayes.numerics.counts import ceiling
 from exactbayes.numerics.elementwise import Array
 
 MISSING = -1
+GLANCE = 10_000  # rows that nearly always show every label, where the labels are few
 
 
 class UnknownGroupError(DataError, KeyError):
@@ -171,7 +172,9 @@ def _integers(values: Array) -> tuple[Array, Array]:
     codes = values.astype(np.intp, copy=False)
     codes = codes - low if low else codes
     seen = np.zeros(high - low + 1, dtype=bool)
-    seen[codes] = True
+    seen[codes[:GLANCE]] = True
+    if not seen.all():
+        seen[codes] = True
     labels = (np.flatnonzero(seen) + low).astype(values.dtype)
     return labels, codes if seen.all() else (np.cumsum(seen) - 1)[codes]
 
