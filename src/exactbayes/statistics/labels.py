@@ -197,9 +197,11 @@ def _sorted_runs(values: Array) -> tuple[Array, Array] | None:
     if len(values) < 1_000 or not isinstance(values[0], str):
         return None
     try:
-        if not all((part[:-1] <= part[1:]).all() for part in (values[:100], values)):
+        if not (values[:99] <= values[1:100]).all():
             return None
-        starts = np.append(True, values[:-1] != values[1:])
+        starts = np.append(True, values[:-1] < values[1:])
+        if (values[~starts] != values[:-1][~starts[1:]]).any():
+            return None
         texts = (labels := values[starts]).tolist()
         if list(map(str.strip, texts)) != texts or not unicodedata.is_normalized("NFC", "\n".join(texts)):
             return None

@@ -9,7 +9,7 @@ from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from functools import reduce
 from numbers import Real as Number
-from typing import Any, NoReturn, TypeVar
+from typing import Any, NoReturn, TypeAlias, TypeVar
 
 import narwhals as nw
 import numpy as np
@@ -29,6 +29,7 @@ from exactbayes.statistics import OUTCOME, Input, Term
 from exactbayes.statistics.labels import choices, label_text
 
 T = TypeVar("T")
+Values: TypeAlias = dict[str, list[nw.Expr]]  # by input's name
 SAMPLE = 10_000  # rows that an engine looks at to choose a route
 
 
@@ -125,12 +126,12 @@ class Selection:
 
     def raise_first_fault(self) -> NoReturn:
         """Have the engine find a row that breaks a rule, and the array source say which."""
-        frame = self.frame if self.table.in_memory else self.frame.filter(self.is_bad()).head(1)
+        frame = self.frame if self.table.in_memory else self.frame.filter(self.is_bad(self.values)).head(1)
         self.on_arrays(ARRAYS.rows, fetch(frame))
         raise DataError("the table changed while it was being read")
 
     @cached_property
-    def values(self) -> dict[str, list[nw.Expr]]:
+    def values(self) -> Values:
         """The columns of each varying input as doubles: null where blank, and UNREADABLE where they are."""
         return {wanted.name: [self._value(wanted, c) for c in self.columns(wanted)] for wanted in self.varying}
 
@@ -146,18 +147,16 @@ class Selection:
         cases = [nw.when(self.raw(column).is_in(words)).then(meaning) for meaning, words in meant.items()]
         return nw.coalesce(*cases, nw.when(nw.col(column.key).is_null()).then(nw.lit(None, nw.Float64)))
 
-    def is_complete(self) -> nw.Expr:
-        return all_of(~value.is_null() for values in self.values.values() for value in values)
-
-    def is_bad(self) -> nw.Expr:
+    def is_bad(self, values: Values) -> nw.Expr:
         """True in the rows at which the array source would raise; false or null in the others."""
-        first: dict[str, Any] = {name: values[0] for name, values in self.values.items()}
+        first: dict[str, Any] = {name: columns[0] for name, columns in values.items()}
         first |= {name: nw.lit(value) for name, value in self.constants.items()}
         faults = []
         for wanted in self.request.inputs:
             support, own = wanted.support, first[wanted.name]
-            for column, value in zip(self.columns(wanted), self.values.get(wanted.name, ()), strict=True):
-                faults += [value < support.lower, value > support.upper]
+            for column, value in zip(self.columns(wanted), values.get(wanted.name, ()), strict=True):
+                is_even = support.lower == -support.upper
+                faults += [value.abs() > support.upper] if is_even else [value < support.lower, value > support.upper]
                 if support.whole and not (column.dtype.is_integer() or column.dtype == nw.Boolean):
                     small = value.clip(-(2.0**53), 2.0**53)  # some engines floor to a 64-bit integer
                     faults.append(small > small.floor())
@@ -165,7 +164,7 @@ class Selection:
                 faults.append(own > first[wanted.at_most])
             if wanted.needs:
                 faults.append((own > 0) & (first[wanted.needs] == 0))
-        return reduce(operator.or_, faults, nw.lit(False))
+        return reduce(operator.or_, faults or [nw.lit(False)])
 
     def notes(self) -> tuple[str, ...]:
         outcomes = [w for w in self.varying if is_named(w, self.request) and not w.categorical]
@@ -195,5 +194,9 @@ def as_number(given: Any) -> float | None:
     return None if math.isnan(number) else number
 
 
+def is_complete(values: Values) -> nw.Expr:
+    return all_of(~value.is_null() for columns in values.values() for value in columns)
+
+
 def all_of(conditions: Iterable[nw.Expr]) -> nw.Expr:
-    return reduce(operator.and_, conditions, nw.lit(True))
+    return reduce(operator.and_, list(conditions) or [nw.lit(True)])

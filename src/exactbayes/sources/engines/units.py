@@ -9,7 +9,7 @@ import narwhals as nw
 
 from exactbayes.errors import DataError, UsageError
 from exactbayes.sources.engines.fetch import fetch
-from exactbayes.sources.engines.selection import Selection, all_of
+from exactbayes.sources.engines.selection import Selection, all_of, is_complete
 from exactbayes.sources.engines.table import Column, distinct
 from exactbayes.sources.request import Options
 from exactbayes.statistics import OUTCOME, Input
@@ -31,14 +31,14 @@ def by_unit(selection: Selection) -> tuple[Selection, int, str]:
     values = {name: columns[0] for name, columns in selection.values.items()}
     bounds = [wanted.at_most for wanted in request.inputs]  # a constant number of trials adds up too
     values |= {name: nw.lit(value) for name, value in selection.constants.items() if name in bounds}
-    used = is_known & selection.is_complete()
+    used = is_known & is_complete(selection.values)
     rows = selection.frame.select(
         identity.alias(UNIT),
         **labels,
         **{name: nw.when(used).then(value) for name, value in values.items()},
         known=nw.when(is_known).then(1.0),
         used=nw.when(used).then(1.0),
-        bad=nw.when(selection.is_bad()).then(1.0),
+        bad=nw.when(selection.is_bad(selection.values)).then(1.0),
     )
     inputs = [wanted for wanted in request.inputs if wanted.name in values]
     totals = [nw.len(), *(nw.col(mark).count() for mark in ("known", "used", "bad")), *map(_total, inputs)]

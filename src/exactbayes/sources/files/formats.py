@@ -103,8 +103,8 @@ def _scan_parquet(path: Path, name: str, reading: Reading) -> Scan:
     names = {wanted: relation.columns[at] for wanted, at in places.items()}
     values = {wanted: identifier(own) for wanted, own in names.items()}
     size = path.stat().st_size
-    texts = [wanted for wanted, at in places.items() if str(relation.types[at]) == "VARCHAR"]
-    numbers = {wanted: number_sql(values[wanted], reading.options.decimal or ".") for wanted in texts}
+    texts = {wanted: values[wanted] for wanted, at in places.items() if str(relation.types[at]) == "VARCHAR"}
+    numbers = _as_numbers(texts, reading)
     return Scan(name, reader, names, values, numbers, lambda index: f"in row {index + 1:,}", is_text=False, size=size)
 
 
@@ -119,8 +119,13 @@ def _scan_json(path: Path, name: str, reading: Reading) -> Scan:
     names = {wanted: keys[at] for wanted, at in locate(reading.needs, keys, name).items()}
     columns = ", ".join(f"{literal(key)}: 'VARCHAR'" for key in dict.fromkeys([*names.values()] or keys))
     values = {wanted: identifier(own) for wanted, own in names.items()}
-    numbers = {wanted: number_sql(sql, reading.options.decimal or ".") for wanted, sql in values.items()}
+    numbers = _as_numbers(values, reading)
     reader = f"read_json({source}, columns={{{columns}}})"
     return Scan(
         name, reader, names, values, numbers, lambda index: f"in record {index + 1:,}", size=path.stat().st_size
     )
+
+
+def _as_numbers(texts: dict[Any, str], reading: Reading) -> dict[Any, str]:
+    wanted = [need.name for need in reading.needs if need.numeric and need.name in texts]
+    return {name: number_sql(texts[name], reading.options.decimal or ".") for name in wanted}

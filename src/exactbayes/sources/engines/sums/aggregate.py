@@ -10,7 +10,7 @@ import numpy as np
 
 from exactbayes.numerics.elementwise import Array, quiet
 from exactbayes.sources.engines.fetch import ONE, Frame, fetch, held
-from exactbayes.sources.engines.selection import SAMPLE, Selection, all_of
+from exactbayes.sources.engines.selection import SAMPLE, Selection, all_of, is_complete
 from exactbayes.sources.engines.sums.forms import form
 from exactbayes.sources.engines.sums.query import USED, WEIGHT, Cells, Expressions, Query, Total
 from exactbayes.sources.engines.tally import sorted_by_labels
@@ -27,7 +27,7 @@ def aggregate(selection: Selection, lesson: Any = None) -> Reduction:
     rows, inputs = _checked_rows(selection)
     weights = inputs.pop(WEIGHTS.name, None)
     query = Query(weighted=weights is not None, lesson=lesson)
-    rows = rows.with_columns(query.column(1.0 if weights is None else weights).alias(WEIGHT))
+    rows = rows if weights is None else rows.with_columns(query.column(weights).alias(WEIGHT))
     finishes = {name: form(term, query) for name, term in selection.request.terms(Expressions(), **inputs).items()}
 
     def finished(found: Mapping[str, Array]) -> tuple[Stats, Cells]:
@@ -45,14 +45,14 @@ def aggregate(selection: Selection, lesson: Any = None) -> Reduction:
 
 def _checked_rows(selection: Selection) -> tuple[Frame, dict[str, Any]]:
     """The labels, the marks BAD and USED, and the inputs, which are null wherever a row is not used."""
-    values = {f"{name}_{at}": v for name, columns in selection.values.items() for at, v in enumerate(columns)}
-    rows = selection.frame.lazy().with_columns(nw.when(selection.is_bad()).then(1.0).alias(BAD))
-    used = nw.when(selection.is_complete() & nw.col(BAD).is_null()).then(ONE)
-    rows = rows.select(*selection.by_keys, BAD, used.alias(USED), **values)
+    read = {f"{name}_{at}": v for name, columns in selection.values.items() for at, v in enumerate(columns)}
+    values = {name: [nw.col(f"{name}_{at}") for at in range(len(own))] for name, own in selection.values.items()}
+    is_bad = selection.is_bad(values)
+    marks = {BAD: nw.when(is_bad).then(1.0), USED: nw.when(is_complete(values) & ~is_bad).then(ONE)}
+    rows = selection.frame.lazy().with_columns(**read).with_columns(**marks)
     inputs: dict[str, Any] = dict(selection.constants)
     for wanted in selection.varying:
-        places = range(len(selection.values[wanted.name]))
-        columns = tuple(nw.col(f"{wanted.name}_{at}") * nw.col(USED) for at in places)
+        columns = tuple(value * nw.col(USED) for value in values[wanted.name])
         inputs[wanted.name] = columns if wanted.many else columns[0]
     return rows, inputs
 
@@ -118,7 +118,7 @@ def _merged(stats: Stats, cells: Cells, selection: Selection) -> Reduction:
     kept = np.flatnonzero(codes != MISSING)
     if len(kept) > len(groups):
         stats = Stats.combine([stats[kept]], Coded(codes[kept], len(groups)))
-    else:  # one cell a group: only their order changes
+    elif not np.array_equal(codes, np.arange(len(codes))):  # one cell a group: only their order changes
         order = np.empty_like(kept)
         order[codes[kept]] = kept
         stats = stats[order]

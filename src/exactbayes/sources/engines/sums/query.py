@@ -57,7 +57,7 @@ class Cells:
 
     def __getitem__(self, total: Total) -> Array:
         """NaN where the engine had no value to take the largest of."""
-        return np.asarray(self.found[total.key], dtype=np.float64) * total.factor
+        return np.multiply(self.found[total.key], total.factor, dtype=np.float64, casting="unsafe")
 
     def subtract(self, total: Array, excess: Array, scale: float = 0.0) -> Array:
         """Take off what a pivot added to a total of terms of one sign, and judge whether digits were lost."""
@@ -77,6 +77,7 @@ class Query:
 
     def __init__(self, weighted: bool, lesson: Any = None) -> None:
         self.weighted, self.lesson = weighted, lesson
+        self.weight = WEIGHT if weighted else USED
         self.parts: dict[str, nw.Expr] = {}  # what several columns share
         self.columns: dict[str, nw.Expr] = {}  # computed for each row first: not every engine nests them
         self.aggregates: list[nw.Expr] = []
@@ -89,7 +90,7 @@ class Query:
     def sum(self, value: Column) -> Total:
         """The weighted total."""
         if not isinstance(value, nw.Expr):
-            return Total(WEIGHT if self.weighted else USED, float(value))
+            return Total(self.weight, float(value))
         if id(value) not in self.sums:
             self.sums[id(value)] = value, Total(self._note(self._weighted(value), "sum"))
         return self.sums[id(value)][1]
@@ -101,11 +102,11 @@ class Query:
 
     def count(self) -> Total:
         """The number of rows with any weight."""
-        return Total(self._note(nw.when(nw.col(WEIGHT) > 0).then(nw.col(USED)), "count"))
+        return Total(self._note(nw.when(nw.col(self.weight) > 0).then(nw.col(USED)), "count"))
 
     def largest(self, value: Column) -> Total:
         """The largest value among the rows with any weight."""
-        return Total(self._note(nw.when(nw.col(WEIGHT) > 0).then(self.column(value)), "max"))
+        return Total(self._note(nw.when(nw.col(self.weight) > 0).then(self.column(value)), "max"))
 
     def pivot(self, top: Column, bottom: Column) -> tuple[nw.Expr, Total]:
         """A column near total(top) / total(bottom) in each group, and the value that it turned out to have."""
