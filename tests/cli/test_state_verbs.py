@@ -49,6 +49,20 @@ def test_resuming_and_merging_equal_one_batch():
     assert answer("update state.parquet --y 1,0 --by C,C")["table"][2]["n"] == 3
 
 
+@pytest.mark.parametrize("prior", ["", "--prior Beta(2,8)", "--prior empirical"])
+@pytest.mark.parametrize("asked", ["compare {} --baseline B --margin 0.1", "rank {} --top 2 --best min"])
+def test_a_state_stands_in_for_the_model_and_its_data(asked, prior):
+    data = f"binomial --successes 20,45,90,31 --trials 100,110,400,200 --by A,B,C,D {prior}"
+    run(f"fit {data} --save arms.parquet")
+    assert answer(asked.format("arms.parquet")) == answer(asked.format(data))
+
+
+def test_data_in_the_place_of_a_state_is_a_forgotten_model():
+    duckdb.sql("COPY (FROM 'mon.csv') TO 'mon.parquet'")
+    assert "a model or a saved state comes first" in run("compare mon.parquet --y won --by variant", status=1)
+    assert "a model comes first" in run("compare mon.csv --y won --by variant", status=2)
+
+
 def test_a_state_takes_in_others_when_it_is_named_by_save():
     run(FIT)
     run("fit bernoulli tue.csv --y won --by variant --save tue.parquet")

@@ -15,10 +15,9 @@ from exactbayes.cli.fit import fitted
 from exactbayes.cli.model_verb import model_verb
 from exactbayes.cli.values import NUMBER, items, number
 from exactbayes.errors import UsageError
-from exactbayes.inference import Model
+from exactbayes.inference import Model, Posterior
 
 FLAGS = (
-    *DATA_FLAGS,
     click.Option(["--baseline"], metavar="LABEL", help="The arm to measure against.  [default: the first]"),
     click.Option(["--best"], type=click.Choice(["max", "min"]), default="max", help="min for costs and failures."),
     click.Option(["--arms"], metavar="COLUMN", help="The column of arms; --by then tells experiments apart."),
@@ -31,11 +30,12 @@ FLAGS = (
 )
 
 
-@model_verb(lambda kind: [*input_flags(kind.inputs), *FLAGS], learns_prior=True)
+@model_verb(lambda kind: [*input_flags(kind.inputs), *DATA_FLAGS, *FLAGS], learns_prior=True)
 def compare(model: Model[Any], flags: Flags) -> None:
     """Find the best of two or more arms.
 
-    It also gives the lift against a baseline, and what a wrong choice would cost.
+    It also gives the lift against a baseline, and what a wrong choice would cost. A saved state may stand in for the
+    model and the data.
 
     \b
     Examples:
@@ -43,10 +43,14 @@ def compare(model: Model[Any], flags: Flags) -> None:
       exactbayes compare binomial --successes 100,123 --trials 1000,1000 --lift-margin 5%
       exactbayes compare normal orders.csv --y revenue --by variant --unit user --report ab.html
       exactbayes compare bernoulli events.csv --y converted --by experiment --arms variant --format csv
+      exactbayes compare state.parquet --baseline control
     """
+    _compare(fitted(model, flags | {"by": _grouping(model, flags)}), flags)
+
+
+def _compare(post: Posterior, flags: Flags) -> None:
     if flags["margin"] is not None and flags["lift_margin"] is not None:
         raise UsageError("give --margin or --lift-margin, not both")
-    post = fitted(model, flags | {"by": _grouping(model, flags)})
     result = analysis.compare(
         post, flags["baseline"], best=flags["best"], arms=flags["arms"], split=_split(flags["split"])
     )
@@ -56,6 +60,9 @@ def compare(model: Model[Any], flags: Flags) -> None:
     if flags["sensitivity"]:
         extras["sensitivity"] = analysis.sensitivity(result, level=flags["level"]).summary()
     deliver(result, table, flags, **extras)
+
+
+compare.takes_state(_compare, FLAGS)
 
 
 def _grouping(model: Model[Any], flags: Flags) -> tuple[str, ...]:

@@ -3,8 +3,10 @@
 from __future__ import annotations
 
 import inspect
+import os
 import re
 from collections.abc import Callable, Sequence
+from pathlib import Path
 from typing import Any
 
 import click
@@ -12,11 +14,12 @@ import click
 from exactbayes.cli.data import Flags, flag_name
 from exactbayes.cli.values import NUMBER, items, matrix
 from exactbayes.distributions import Law
-from exactbayes.errors import UsageError
-from exactbayes.inference import Constant, Model
+from exactbayes.errors import DataError, UsageError
+from exactbayes.inference import Constant, Model, Posterior
 from exactbayes.statistics.labels import choices
 
 Action = Callable[[Model[Any], Flags], None]
+StateAction = Callable[[Posterior, Flags], None]
 FlagsFor = Callable[[type[Model[Any]]], Sequence[click.Parameter]]
 
 LEARNED_PRIORS = ("empirical", "hierarchical")
@@ -40,12 +43,19 @@ class ModelVerb(click.Group):
     def __init__(self, action: Action, flags: FlagsFor, learns_prior: bool) -> None:
         super().__init__(action.__name__, help=action.__doc__, subcommand_metavar="MODEL [FILES]...")
         self.action, self.flags, self.learns_prior = action, flags, learns_prior
+        self.on_state: tuple[StateAction, Sequence[click.Parameter]] | None = None
+
+    def takes_state(self, action: StateAction, flags: Sequence[click.Parameter]) -> None:
+        """Let a saved state stand in for the model and its data."""
+        self.on_state, self.subcommand_metavar = (action, flags), "MODEL [FILES]... | STATE"
 
     def list_commands(self, ctx: click.Context) -> list[str]:
         return sorted(Model.catalogue)
 
     def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command:
         if (kind := Model.catalogue.get(cmd_name.lower().replace("_", "-"))) is None:
+            if self.on_state and _is_parquet(cmd_name):
+                return _state_command(cmd_name, *self.on_state)
             ctx.fail(f"a model comes first, and {cmd_name!r} is not one; {choices(cmd_name, sorted(Model.catalogue))}")
         _, mark, examples = (inspect.getdoc(self.action) or "").partition("\b")
         return click.Command(
@@ -69,6 +79,23 @@ class ModelVerb(click.Group):
         is_spelled = re.match(r"[\w.\s]+\(", prior)
         model = kind(**constants, prior=prior if is_spelled else _usual_prior(kind(**constants), prior))
         return model.robust() if flags["robust"] else model
+
+
+def _is_parquet(name: str) -> bool:
+    if not os.path.isfile(name):  # noqa: PTH113  # Path raises on text that is too long
+        return False
+    with Path(name).open("rb") as file:
+        return file.read(4) == b"PAR1"
+
+
+def _state_command(path: str, action: StateAction, flags: Sequence[click.Parameter]) -> click.Command:
+    from exactbayes.inference import saving
+
+    try:
+        post = saving.load(path)[0]
+    except DataError as error:  # perhaps it holds the data, and the model was forgotten
+        raise DataError(f"a model or a saved state comes first, but {error}") from None
+    return click.Command(path, callback=lambda **given: action(post, given), params=list(flags))
 
 
 def _usual_prior(model: Model[Any], name: str) -> Law:

@@ -36,9 +36,8 @@ def reduce_blocks(request: Request, whole: Block) -> tuple[Stats, int]:
         return Stats(parts[0].quick, parts[0].costly), parts[0].used
     waiting = [part.costly for part in parts if part.costly]
     quick = merged([part.quick for part in parts], whole.groups)
-    return Stats(quick, partial(_finished, waiting, whole.groups) if waiting else None), sum(
-        part.used for part in parts
-    )
+    later = partial(_finished, waiting, whole.groups) if waiting else None
+    return Stats(quick, later), sum(part.used for part in parts)
 
 
 def blanked(request: Request, columns: Mapping[str, Any], keep: Array) -> dict[str, Any]:
