@@ -6,6 +6,7 @@ from itertools import product
 import duckdb
 import numpy as np
 import pandas as pd
+import polars as pl
 import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 from scipy import integrate, stats
@@ -127,3 +128,12 @@ def test_a_chain_needs_rows_in_order():
     with pytest.raises(xb.UsageError, match="no order"):
         CHAIN.update(table, y="y")
     assert CHAIN.update(table, y="y", time="day").dist == CHAIN.update(list("abc")).dist
+
+
+def test_an_ordered_type_declares_the_categories():
+    order, seen = ["low", "middle", "high"], ["high", "low", "low"]
+    columns = pd.Series(pd.Categorical(seen, order, ordered=True), name="y"), pl.Series("y", seen, pl.Enum(order))
+    model = xb.CategoricalModel(prior=xb.Dirichlet([10, 1, 1]))
+    for column in columns:
+        for post in (model.update(column), model.update(column.to_frame(), y="y")):
+            assert (post.model.categories, post.dist.alpha.tolist()) == (tuple(order), [12, 1, 2])

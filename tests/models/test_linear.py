@@ -216,3 +216,20 @@ def test_every_group_predicts_every_row():
 def test_a_prior_that_does_not_fit_says_why(prior, message):
     with pytest.raises(xb.UsageError, match=message):
         xb.LinearModel(prior=prior()).update(Y, x=X)
+
+
+def test_an_exact_fit_is_noted():
+    x = np.arange(1.0, 6.0)
+    assert "partly rounding" in xb.LinearModel().update(y=2 * x + 1, x=x).notes[0]
+    assert not xb.LinearModel().update(y=2 * x + [0, 1e-6, 0, 0, 0], x=x).notes
+
+
+def test_a_bayes_factor_refuses_models_that_skipped_different_rows():
+    y, prior = [1, 2, 4, 3, 7, 90], xb.NormalInverseGamma(0, 1, 1, 1)
+    first, last = (xb.LinearModel(prior=prior).update(y=y, x=np.roll([np.nan, 2, 3, 4, 5, 6], -k)) for k in (0, 1))
+    with pytest.raises(xb.DataError, match="different amounts"):
+        xb.log_bayes_factor(xb.NormalModel(prior=prior).update(y), first)
+    with pytest.raises(xb.DataError, match="different values"):
+        xb.log_bayes_factor(first, last)
+    level = xb.NormalModel(prior=prior).update(y[1:])
+    assert xb.log_bayes_factor(first, level) == first.log_evidence() - level.log_evidence()

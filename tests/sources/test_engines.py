@@ -328,3 +328,11 @@ def test_a_short_parquet_file_of_many_groups(tmp_path):
     assert xb.PoissonModel().update(path, y="y", by="g").dist == xb.PoissonModel().update(y, by=by).dist
     with pytest.raises(DataError, match="'bad' is -1 in row 2,003"):
         xb.PoissonModel().update(path, y="bad", by="g")
+
+
+def test_rounded_readings_keep_the_digits_of_a_gammas_shape(table):
+    y = np.round(np.random.default_rng(1).normal(37, 0.4, 200_000), 1)
+    model = xb.GammaModel(prior=xb.Independent(shape=xb.Gamma(1, rate=1e-4)))
+    values, times = np.unique(y, return_counts=True)
+    expected = model.update(values, weights=times).mean()
+    assert model.update(table(y=y, g=np.ones(len(y), int)), y="y", by="g").mean() == pytest.approx(expected, rel=2e-10)

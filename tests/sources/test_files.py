@@ -9,6 +9,8 @@ import subprocess
 import sys
 import threading
 
+import duckdb
+import numpy as np
 import openpyxl
 import polars as pl
 import pytest
@@ -44,6 +46,8 @@ SAME = {
     "separator after rows only": CLEAN.replace("0\n", "0,\n"),
     "comment among rows": CLEAN.replace("B,", "# paused, resumed, twice\nB,"),
     "line breaks in cells": 'arm,won,n,"a\nnote"\nA,3,10,"x\ny"\nB,4,20,\nA,5,30,"Total\nof it all"\n',
+    "R's row names": '"arm" "won" "n"\n"1" "A" 3 10\n"2" "B" 4 20\n"3" "A" 5 30\n',
+    "R's row names and tabs": '"arm"\t"won"\t"n"\n"x"\t"A"\t3\t10\n"y"\t"B"\t4\t20\n"z"\t"A"\t5\t30\n',
     "whole floats": "arm,won,n\nA,3.0,1e1\nB,+4,20.00\nA,5,30\n",
     "gzip": gzip.compress(CLEAN.encode()),
     "bzip2": bz2.compress(CLEAN.encode()),
@@ -339,12 +343,12 @@ def test_a_total_never_doubles_the_counts(saved, rows, closing, trials):
     assert xb.BinomialModel().update(saved(f"g,s,n\n{rows}{closing}"), successes="s", trials="n").n == trials
 
 
-@pytest.mark.parametrize("rows", [f"Total,6,60\n{SHORT_ROWS}", f"{SHORT_ROWS}Subtotal,6,60\nd,0,0\n"])
-def test_a_total_among_the_rows_is_refused(saved, rows):
+def test_a_subtotal_among_the_rows_is_refused(saved):
+    rows = f"{SHORT_ROWS}Subtotal,6,60\nd,0,0\n"
     path, model = saved(f"g,s,n\n{rows}"), xb.BinomialModel()
     with pytest.raises(DataError, match="would count twice"):
         model.update(path, successes="s", trials="n")
-    assert model.update(path, successes="s", trials="n", where="g not in ('Total', 'Subtotal')").n == 60
+    assert model.update(path, successes="s", trials="n", where="g != 'Subtotal'").n == 60
 
 
 @pytest.mark.parametrize("label", ["Subtotal", "Total", "North Total", "Total for May"])
@@ -356,6 +360,104 @@ def test_subtotals_far_from_the_ends_of_a_long_file_are_refused(saved, label):
     assert model.update(path, successes="s", trials="n", where=f"g != '{label}'").n == 600_000
     path = saved(f"g,s,n\n{rows}Total Recall,1,10\n{rows}Total,60001,600010\n")
     assert model.update(path, successes="s", trials="n").n == 600_010
+
+
+def trials(path, **options):
+    return xb.BinomialModel().update(path, successes="s", trials="n", **options).n
+
+
+@pytest.mark.parametrize("row", ["Total,6,60", ",6,60", "All,6,60", ",6,60,Grand total", "NULL,6,60", "(all),6,60"])
+def test_a_total_on_top_is_left_out(saved, row):
+    post = xb.BinomialModel().update(saved(f"g,s,n\n{row}\n{SHORT_ROWS}"), successes="s", trials="n")
+    assert post.n == 60
+    assert "opening row of totals" in post.notes[0]
+    with pytest.raises(DataError, match="on line 6"):
+        trials(saved(f"g,s,n\n{row}\n{SHORT_ROWS}d,1,x\n"))
+
+
+def test_a_large_first_row_with_no_label_is_data(saved):
+    assert trials(saved(f"g,s,n\n,90000,900000\n{LONG_ROWS}")) == 1_050_000
+    assert trials(saved(f"g,s,n\nTotal,15000,150000\n{LONG_ROWS}")) == 150_000
+
+
+@pytest.mark.parametrize("label", ["NULL", "NA", "(all)", "Gesamtsumme", "Итого", "合計", "Summary", "Total général"])
+def test_other_names_for_a_closing_total(saved, label):
+    assert trials(saved(f"g,s,n\n{SHORT_ROWS}{label},6,60\n")) == 60
+    assert trials(saved(f"s,n,g\n1,10,a\n2,20,b\n3,30,c\n6,60,{label.removeprefix('NA')}\n")) == 60
+
+
+def test_a_sum_under_any_label_is_questioned(saved):
+    path = saved(f"g,s,n\n{SHORT_ROWS}World,6,60\n")
+    with pytest.raises(DataError, match="such as 'World' in column 1"):
+        trials(path)
+    assert (trials(path, where="g != 'World'"), trials(path, where="g is not null")) == (60, 120)
+    assert trials(saved(f"g,s,n\n{SHORT_ROWS}d,7,60\n")) == 120
+
+
+@pytest.mark.parametrize(("how", "null"), [("ROLLUP", ""), ("ROLLUP", "NULL"), ("CUBE", "")])
+def test_subtotals_from_sql_are_refused(tmp_path, how, null):
+    rows = "SELECT 'v' || i % 2 AS v, 'c' || i % 3 AS c, i % 5 AS s, 10 AS n FROM range(60) t(i)"
+    query = f"SELECT v, c, sum(s) AS s, sum(n) AS n FROM ({rows}) GROUP BY {how} (v, c)"
+    duckdb.sql(f"COPY ({query}) TO '{(path := tmp_path / 'rolled.csv')}' (NULLSTR '{null}')")
+    for by in (None, "v"):
+        with pytest.raises(DataError, match="would count twice"):
+            trials(path, by=by)
+    assert trials(path, where="c is not null and v is not null") == 600
+
+
+def test_blanks_in_another_column_are_no_subtotals(saved):
+    rng = np.random.default_rng(0)
+    for _ in range(30):
+        rows = [(rng.choice(["", "a", "b"]), rng.poisson(3)) for _ in range(rng.integers(3, 30))]
+        path = saved("day,coupon,y\n" + "".join(f"{day},{coupon},{y}\n" for day, (coupon, y) in enumerate(rows)))
+        assert xb.PoissonModel().update(path, y="y").n == len(rows)
+
+
+@pytest.mark.parametrize(
+    ("closing", "rows"),
+    [
+        ("\nMean,12.2\nSD,2.1\nCount,3\n", 3),
+        ("Count,3\nMin,10.1\nAverage,12.20\n", 3),
+        ("Average,12.2\nTotal,36.6\n", 3),
+        ("Max,14.3\n", 4),
+        ("Max,14.3\nTotal,50.9\n", 4),
+        ("Mean,9\n", 4),
+    ],
+)
+def test_statistics_below_the_rows_are_no_data(saved, closing, rows):
+    assert xb.NormalModel().update(saved(f"who,y\na,10.1\nb,12.2\nc,14.3\n{closing}"), y="y").n == rows
+
+
+def test_a_success_is_the_same_number_with_a_point(saved):
+    files = [saved("y\n2.0\n1.0\n2.0\n", "a.csv"), saved("y\n2\n1\n2\n", "b.csv")]
+    assert xb.BernoulliModel().update(files, y="y", success="2").dist == xb.Beta(5, 3)
+
+
+def test_a_merged_number_fills_its_rows_only_as_a_label(tmp_path):
+    book = openpyxl.Workbook()
+    for row in [["year", "s", "n"], [2023, 1, 10], [None, 2, 20], [2024, 3, 30], [None, 4, None]]:
+        book.active.append(row)
+    for cells in ("A2:A3", "A4:A5", "C4:C5"):
+        book.active.merge_cells(cells)
+    book.save(path := tmp_path / "years.xlsx")
+    assert trials(path, by="year").tolist() == [30, 30]
+    later = xb.BinomialModel().update(path, successes="s", trials="n", sheet="Sheet")
+    (text := tmp_path / "next.csv").write_text("s,n\n1,5\n")
+    assert later.update(text).n == 65
+
+
+def test_an_earlier_decimal_mark_settles_only_what_a_file_leaves_open(saved):
+    post = xb.NormalModel(sigma=1).update(saved("v;y\na;1,125\n", "a.csv"), y="y", decimal=",")
+    assert post.update(saved("v;y\na;2,125\n", "b.csv")).mean() == pytest.approx(1.625)
+    assert post.update(saved("v,y\na,2.5\n", "c.csv")).mean() == pytest.approx(1.8125)
+    with pytest.raises(DataError, match="--decimal"):
+        post.update(saved("v,y\na,2.125\n", "d.csv"))
+
+
+def test_units_of_two_batches_are_noted(saved):
+    post = xb.BernoulliModel().update(saved("u,y\n1,1\n1,0\n2,0\n", "a.csv"), y="y", unit="u")
+    assert not any("two batches" in note for note in post.notes)
+    assert any("two batches" in note for note in post.update(saved("u,y\n1,1\n3,0\n", "b.csv")).notes)
 
 
 def test_free_text_is_no_total_and_a_repeated_header_no_failure(saved):

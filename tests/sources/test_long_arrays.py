@@ -169,7 +169,9 @@ def test_a_long_series_of_text_is_read_like_a_list(series):
     post = xb.BernoulliModel().update(series(words), by=series(words[::-1]))
     expected = xb.BernoulliModel().update(words, by=words[::-1])
     assert (post.groups, post.dist, post.skipped) == (["no", "yes"], expected.dist, expected.skipped)
-    assert xb.CategoricalModel().update(series(words)).dist == xb.Dirichlet([6_001, 4_001])
+    is_declared = isinstance(series(words).dtype, polars.Enum)
+    counts = [1, 4_001, 6_001] if is_declared else [6_001, 4_001]
+    assert xb.CategoricalModel().update(series(words)).dist == xb.Dirichlet(counts)
     each = xb.BernoulliModel().update(np.ones(len(words)), by=series(words), each_row=True)
     assert each.groups[:2] == ["yes", "no"]
 

@@ -70,3 +70,20 @@ def test_an_unknown_column_and_no_match_are_errors(saved):
         total(path, "contry = 'US'")
     with pytest.raises(DataError, match="no rows that meet"):
         total(path, "country = 'us'")
+
+
+IDS = [1234567890123456789, 1234567890123456788, -1234567890123456789, -1234567890123456788, 5]
+OF_IDS = {
+    "user = 1234567890123456789": 1,
+    "user != 1234567890123456789": 30,
+    "user < 1234567890123456789": 30,
+    "user > -1234567890123456789": 27,
+    "user <> -1234567890123456788": 23,
+    "user in (5, 1234567890123456788)": 18,
+    "user > 1000": 3,
+}
+
+
+def test_long_identifiers_are_compared_by_every_digit(table):
+    data = table(user=IDS, y=PEOPLE["y"])
+    assert {where: total(data, where) for where in OF_IDS} == OF_IDS

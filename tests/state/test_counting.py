@@ -188,3 +188,21 @@ def test_a_later_export_under_another_name_is_known(tmp_path, old, new):
     xb.PoissonModel().update(first, y="y").save(state := tmp_path / "state.parquet")
     with pytest.raises(xb.DataError, match="already counted"):
         xb.update_saved(state, second)
+
+
+@pytest.mark.parametrize("rows", [200, 400])
+def test_an_export_is_known_under_another_title_and_footer(tmp_path, rows):
+    for day, length in ((1, 200), (2, rows)):
+        text = f"# Exported on day {day}\n{LOG[:length].to_csv(index=False)}Generated on: day {day}\n"
+        (tmp_path / f"{day}.csv").write_text(text)
+    with pytest.raises(xb.DataError, match="would count twice"):
+        saved(COIN.update("1.csv", y="y")).update("2.csv")
+
+
+def test_an_export_is_known_under_another_name_for_its_sheet():
+    for day, rows in enumerate([LOG[:200], LOG[:200], LOG[200:400]]):
+        rows.to_excel(f"{day}.xlsx", sheet_name=f"export {day}", index=False)
+    post = saved(COIN.update("0.xlsx", y="y"))
+    with pytest.raises(xb.DataError, match="would count twice"):
+        post.update("1.xlsx")
+    assert post.update("2.xlsx").n == 400

@@ -16,6 +16,7 @@ from exactbayes.distributions.families.normal import Normal
 from exactbayes.distributions.families.pareto import Pareto
 from exactbayes.distributions.families.student import Cauchy, StudentT
 from exactbayes.distributions.families.uniform import Uniform
+from exactbayes.distributions.families.von_mises import VonMises
 from exactbayes.distributions.joint.dirichlet import Dirichlet
 from exactbayes.distributions.joint.inverse_wishart import InverseWishart
 from exactbayes.distributions.joint.multivariate_normal import MultivariateNormal
@@ -83,6 +84,8 @@ def _known_family(frozen: Any) -> Distribution | None:
             return Gamma(df / 2, rate=0.5 / scale)
         case "pareto", shape, 0, scale:
             return Pareto(shape, scale)
+        case "vonmises", kappa, loc, 1:
+            return VonMises(loc, kappa)
         case "invgamma", shape, 0, scale:
             return InverseGamma(shape, scale=scale)
     return None

@@ -250,6 +250,10 @@ class Model(Generic[P]):
         """A chi-squared statistic of how much the rows vary, and its degrees of freedom."""
         return None
 
+    def observed(self, stats: Stats) -> tuple[Real, Real] | None:
+        """The observations' mean and the root of their squares about it, if kept: a sign of which rows were seen."""
+        return None
+
     def cautions(self, stats: Stats) -> list[str]:
         """What else a reader should know about how well the model suits this data."""
         return []

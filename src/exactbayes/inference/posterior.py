@@ -20,12 +20,18 @@ from exactbayes.numerics.elementwise import Array, Real, every, quiet, real
 from exactbayes.output import Result, Table
 from exactbayes.sources import Reduction
 from exactbayes.sources.origins import require_distinct
+from exactbayes.sources.request import Remembered
 from exactbayes.statistics import Stats
 from exactbayes.statistics.labels import label_text
 
 if TYPE_CHECKING:
     from exactbayes.inference.model import Model
     from exactbayes.output.durable import PathLike
+
+SPLIT_UNITS = (
+    "Units were told apart within each batch only, so one with rows in two batches counts as two. If units return,"
+    " fit all the files together."
+)
 
 
 class Posterior(Result):
@@ -50,6 +56,7 @@ class Posterior(Result):
             if any(wanted.name in inputs and wanted.name not in keywords for wanted in self.model.inputs[:1]):
                 keywords = {name: value for name, value in keywords.items() if name in ("by", "each_row")}
             by, each_row = keywords.pop("by", None) if by is None else by, keywords.pop("each_row", each_row)
+            keywords |= {name: Remembered(keywords[name]) for name in keywords.keys() & {"sheet", "decimal"}}
             inputs = {name: value for name, value in keywords.items() if name != "by"} | inputs
         fresh = self.model.update(data, by=by, each_row=each_row, again=again, **inputs)
         batches = [self.traced, fresh.data]
@@ -270,4 +277,7 @@ def _joined(parts: Sequence[Posterior], data: Sequence[Reduction], again: bool) 
         require_distinct([part.origins for part in data])
     last_read = next((part.reading for part in reversed(parts) if part.reading), reading.NO_COLUMNS)
     lead = next((part for part in parts if part.prior is not part.model.prior), parts[0])  # one that learns its prior
-    return lead._extended(Posterior(model, merged(data), last_read))
+    whole = merged(data)
+    if sum("unit" in part.reading and part.data.used != 0 for part in parts) > 1 and SPLIT_UNITS not in whole.notes:
+        whole = whole._replace(notes=(*whole.notes, SPLIT_UNITS))
+    return lead._extended(Posterior(model, whole, last_read))

@@ -14,7 +14,7 @@ from exactbayes.numerics.elementwise import Real
 from exactbayes.sources import ARRAYS, Options, Reduction, Request, Source, open_table
 from exactbayes.sources.columns import in_order, listed, matrix, own_names, picked
 from exactbayes.sources.origins import part_read, require_distinct
-from exactbayes.sources.request import DEFAULT_OPTIONS
+from exactbayes.sources.request import DEFAULT_OPTIONS, Remembered
 from exactbayes.sources.values import as_array, numbers
 from exactbayes.statistics import Input
 from exactbayes.statistics.inputs import WEIGHTS
@@ -35,7 +35,7 @@ def read(
     if source is ARRAYS:
         return model, source.reduce(request), NO_COLUMNS
     stated = keywords | {"by": by, "each_row": each_row or None}
-    stated = {name: value for name, value in stated.items() if value is not None}
+    stated = {name: str(x) if isinstance(x, Remembered) else x for name, x in stated.items() if x is not None}
     reduction, part = source.reduce(request), part_read(model.inputs, stated)
     origins = tuple(origin.within(part) for origin in reduction.origins)
     if not again:

@@ -24,7 +24,7 @@ from exactbayes.models.pairs.next_fraction import NextFraction
 from exactbayes.numerics.elementwise import Real
 from exactbayes.numerics.points import HALF_LINE, UNIT
 from exactbayes.numerics.special import log_gamma_peak
-from exactbayes.statistics import Column, Input, Math, Stats, Sum, Support, Terms
+from exactbayes.statistics import Column, FineSum, Input, Math, Stats, Support, Terms
 from exactbayes.statistics.inputs import SMALLEST
 
 FRACTION = Support("above 0 and below 1", lower=SMALLEST, upper=math.nextafter(1, 0))
@@ -50,7 +50,7 @@ class BetaModel(PairModel):
         return Independent(mean=Beta(1, 1), concentration=VAGUE)
 
     def terms(self, xp: Math, y: Column) -> Terms:
-        return {"n": Sum(1.0), "logs": Sum(xp.log(y)), "rest_logs": Sum(xp.log1p(0.0 - y))}
+        return {"n": FineSum(1.0), "logs": FineSum(xp.log(y)), "rest_logs": FineSum(xp.log1p(0.0 - y))}
 
     def fit(self, stats: Stats) -> Fit:
         return fitted(stats)

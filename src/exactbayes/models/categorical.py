@@ -15,7 +15,8 @@ from exactbayes.statistics import COUNT, Column, Input, Math, Occurrences, Stats
 class CategoricalModel(SharesModel):
     """Labels that each fall in one of several categories, with unknown shares: y ~ Categorical(share).
 
-    `categories` keep their order. Without them, they are those of the first data, sorted.
+    `categories` keep their order. Without them, they are those of the first data: as an ordered type declares them,
+    or else sorted.
 
     >>> post = CategoricalModel(categories=["sun", "rain", "snow"]).update(["sun", "rain", "sun"])
     >>> post.dist, post.predictive().pmf("sun")

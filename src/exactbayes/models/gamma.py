@@ -17,7 +17,7 @@ from exactbayes.numerics.elementwise import Real, divide, log, share, sqrt
 from exactbayes.numerics.on_use import special
 from exactbayes.numerics.shapes import gamma_peak_change, inverse_digamma, trigamma
 from exactbayes.numerics.special import deviance, log_gamma_peak
-from exactbayes.statistics import POSITIVE, Column, Input, Math, Stats, Sum, Terms
+from exactbayes.statistics import POSITIVE, Column, FineSum, Input, Math, Stats, Sum, Terms
 
 
 class GammaModel(Model[Any]):
@@ -93,4 +93,5 @@ class _RateKnown(GammaModel, ShapeModel):
 
 
 class _NeitherKnown(GammaModel, GammaPair):
-    pass
+    def terms(self, xp: Math, y: Column) -> Terms:
+        return {"n": FineSum(1.0), "exposure": FineSum(y), "logs": FineSum(xp.log(y))}

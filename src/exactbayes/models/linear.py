@@ -24,11 +24,16 @@ from exactbayes.inference import Constant
 from exactbayes.models.families.columns import COLUMNS, ColumnsModel
 from exactbayes.models.families.noise import weak_scales
 from exactbayes.numerics import triangles
-from exactbayes.numerics.elementwise import Array, Real, divide, log, log1p, quiet, real, share, sqrt, where
+from exactbayes.numerics.elementwise import Array, Real, divide, log, log1p, quiet, real, share, some, sqrt, where
 from exactbayes.numerics.on_use import special
 from exactbayes.numerics.special import LOG_TWO_PI, log_gamma_moment
 from exactbayes.statistics import REAL, Column, Comoments, Input, Math, Stats, Terms
 
+NEARLY_EXACT = 1e-10  # the misses' size, beside the spread of y
+EXACT_FIT = (
+    "The columns fit y to ten digits or more, so the misses are partly rounding. So are the sds and intervals, and any"
+    " coefficient that adds little to y. Check that y is not computed from the columns."
+)
 EPSILON = 2.0**-53
 NEVER_VARIES = 1e-5  # a column is judged against its spread, or this share of its size if that is more
 
@@ -100,6 +105,15 @@ class LinearModel(ColumnsModel):
 
     def terms(self, xp: Math, y: Column, x: tuple[Column, ...]) -> Terms:
         return {"scatter": Comoments((*x, y))}
+
+    def observed(self, stats: Stats) -> tuple[Real, Real]:
+        return stats.scatter.minus(0.0)[..., -1], triangles.lengths(stats.scatter.centred)[..., -1]
+
+    def posterior_cautions(self, dist: Any, stats: Stats) -> list[str]:
+        cautions = super().posterior_cautions(dist, stats)
+        if cautions or isinstance(dist, Mixture):
+            return cautions
+        return [EXACT_FIT] * some(dist.proper & (sqrt(2 * dist.scale) < NEARLY_EXACT * self.observed(stats)[1]))
 
     def log_constant(self, stats: Stats) -> Real:
         return -stats.scatter.weight * LOG_TWO_PI / 2

@@ -67,6 +67,9 @@ class NormalModel(Model[Any]):
         self.sigma: Any = None if sigma is None else single(positive, "sigma", sigma)
         super().__init__(prior)
 
+    def observed(self, stats: Stats) -> tuple[Real, Real] | None:
+        return (stats.spread.mean, sqrt(stats.spread.squares)) if self.mu is None else None
+
 
 def _is_separate(prior: Law) -> bool:
     if isinstance(prior, Mixture):

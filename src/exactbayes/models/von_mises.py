@@ -8,25 +8,26 @@ from typing import Any
 
 from exactbayes.distributions import Distribution, Mixture, VonMises, VonMisesSum
 from exactbayes.distributions.arguments import finite, positive
-from exactbayes.distributions.families.von_mises import Circular, Wrapped, is_on_a_turn, log_peak, versine
+from exactbayes.distributions.families.von_mises import Angular, Wrapped, is_on_a_turn, log_peak, versine
 from exactbayes.errors import UsageError
 from exactbayes.inference import Constant, Model
 from exactbayes.inference.model import single
 from exactbayes.models.families.shape import ShapeModel
 from exactbayes.models.pairs.base import Mark
 from exactbayes.models.pairs.von_mises import VonMisesPair, aligned, gain, kappa_peak, resultant
-from exactbayes.numerics.elementwise import Real, share
+from exactbayes.numerics.elementwise import Real, every, share
 from exactbayes.numerics.points import Points, Range
 from exactbayes.numerics.shapes import angle_gap
-from exactbayes.statistics import REAL, Column, Input, Math, Stats, Sum, Terms
+from exactbayes.statistics import REAL, Column, FineSum, Input, Math, Stats, Sum, Terms
 
 
 class VonMisesModel(Model[Any]):
     """Angles in radians around one direction: y ~ VonMises(mu, kappa), with kappa known, mu known, or neither.
 
     A direction is reported within half a turn of the prior's centre, which is 0 by default, and its interval runs
-    on past pi where it must. With neither known, the answers are about mu, `marginal("kappa")` is the other, and
-    the prior is `Independent(mu=VonMises(...), kappa=...)`.
+    on past pi where it must. `prob` between two angles is that of the arc, on any turn. With neither known, the
+    answers are about mu, `marginal("kappa")` is the other, and the prior is
+    `Independent(mu=VonMises(...), kappa=...)`.
 
     >>> round(VonMisesModel(kappa=4).update([0.1, 0.5, 0.3 + 2 * math.pi]).mean(), 9)
     0.3
@@ -51,22 +52,29 @@ class VonMisesModel(Model[Any]):
         super().__init__(prior)
 
     def terms(self, xp: Math, y: Column) -> Terms:
-        return {"n": Sum(1.0), "cosines": Sum(xp.cos(y)), "sines": Sum(xp.sin(y))}
+        return {"n": FineSum(1.0), "cosines": FineSum(xp.cos(y)), "sines": FineSum(xp.sin(y))}
 
     def estimate(self, dist: Any) -> Distribution:
-        """A mixture's parts lie each on a turn of its own, and are gathered onto one."""
+        """A mixture's parts lie each on a turn of its own, and a prior may span several. They are gathered onto one."""
         direction = super().estimate(dist)
-        if self.mu is None and isinstance(direction, Mixture) and all(map(is_on_a_turn, direction.components)):
+        if self.mu is not None or isinstance(direction, Angular):
+            return direction
+        if isinstance(direction, Mixture) and all(map(is_on_a_turn, direction.components)):
             return Wrapped(direction, direction.median())
-        return direction
+        return Wrapped(direction, direction.mode()) if _goes_round(direction) else direction
 
     def predict(self, dist: Any, conditions: Mapping[str, Any], stats: Stats | None = None) -> Distribution:
         """Parts that lie on different turns are gathered onto one."""
         data = super().predict(dist, conditions, stats)
-        if self.mu is not None or isinstance(data, (Circular, Wrapped)):
+        if self.mu is not None or isinstance(data, Angular):
             return data
         direction = super().estimate(dist)
         return Wrapped(data, direction.median(), direction._landmarks())
+
+
+def _goes_round(dist: Distribution) -> bool:
+    lower, upper = dist.support
+    return dist.by_quadrature and not dist._atoms() and every(dist.proper & (upper - lower > math.tau - 1e-9))
 
 
 class _KappaKnown(VonMisesModel):

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from functools import partial
 from operator import itemgetter
 from typing import Any
@@ -20,7 +20,6 @@ from exactbayes.sources.values import BLANKS, as_column, numbers
 from exactbayes.statistics import (
     APART,
     Coded,
-    Factorized,
     Grouping,
     Groups,
     Input,
@@ -64,8 +63,8 @@ class Arrays:
     def levels(self, request: Request, wanted: Input) -> tuple[Any, ...]:
         given = request.given[wanted.name]
         if wanted.categorical:
-            labels, _ = factorize(column if isinstance(column := as_column(given), Factorized) else column.ravel())
-            return tuple(label for label in labels.tolist() if label_text(label).lower() not in BLANKS)
+            column = as_column(given)
+            return categories(_declared(given) or factorize(column if column.ndim == 1 else column.ravel())[0].tolist())
         is_matrix = isinstance(given, np.ndarray) and given.ndim == 2 and given.size
         width = (given if is_matrix else matrix(wanted, request)).shape[-1]
         names = own_names(given) or ([given.name] if isinstance(getattr(given, "name", None), str) else [])
@@ -73,6 +72,19 @@ class Arrays:
 
 
 ARRAYS = Arrays()
+
+
+def categories(labels: Iterable[Any]) -> tuple[Any, ...]:
+    """In the same order, tidied, and without blanks."""
+    tidy = (label_text(label) if isinstance(label, str) else label for label in labels)
+    return tuple(dict.fromkeys(label for label in tidy if label_text(label).lower() not in BLANKS))
+
+
+def _declared(given: Any) -> list[Any]:
+    """The categories of an ordered pandas Categorical or a Polars Enum, in their own order."""
+    dtype = getattr(given, "dtype", None)
+    is_declared = getattr(dtype, "ordered", False) or type(dtype).__name__ == "Enum"
+    return dtype.categories.to_list() if dtype is not None and is_declared else []
 
 
 def _columns(request: Request) -> tuple[dict[str, Real], int | None]:

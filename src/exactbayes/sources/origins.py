@@ -54,7 +54,7 @@ def require_distinct(batches: Sequence[Sequence[Origin]]) -> None:
     if sum(map(bool, batches)) < 2:
         return
     for (_, one), (_, other) in _suspects(batches):
-        if _are_apart(one.part, other.part):
+        if _are_apart(one, other):
             continue
         if one.digest == other.digest:
             raise DataError(f"{_repeated(one, other)}. {OVERRIDE}")
@@ -92,9 +92,12 @@ def _ends(origin: Origin) -> list[Sequence[str]]:
     return [end.marks for end in origin.ends if end.marks]
 
 
-def _are_apart(one: Mapping[str, str], other: Mapping[str, str]) -> bool:
+def _are_apart(first: Origin, second: Origin) -> bool:
     """Whether two parts of one table clearly have no value in common."""
+    one, other = first.part, second.part
     differing = {key for key in one.keys() & other.keys() if one[key] != other[key]}
+    if first.digest != second.digest:  # an export may name its sheet after the day
+        differing.discard("sheet")
     if differing != {"where"}:
         return bool(differing)
     from exactbayes.sources.engines.where.exclusion import exclude_each_other

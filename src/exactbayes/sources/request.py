@@ -30,6 +30,10 @@ class Options:
 DEFAULT_OPTIONS = Options()
 
 
+class Remembered(str):
+    """An option that was given for an earlier file, and need not suit this one."""
+
+
 class Request(NamedTuple):
     """With a table, `given` and `by` hold column names, or numbers that stand for every row."""
 

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import math
+import re
 from collections.abc import Mapping
 from typing import Any
 
@@ -71,6 +72,8 @@ def numbers(values: Array, wanted: Input, request: Request) -> Array:
     """Values of any type as a numeric array, NaN where blank. Numeric types stay as narrow as they are."""
     if values.dtype.kind in "biuf" and not is_named(wanted, request):
         return values
+    if values.dtype.kind == "c":
+        raise DataError(f"{wanted.name} holds complex numbers, but each value must be {wanted.support.rule}")
     if wanted.categorical and (places := _own_places(values, request.levels.get(wanted.name, ()))) is not None:
         return places
     labels, codes = factorize(values if values.ndim == 1 else values.ravel())
@@ -117,7 +120,7 @@ def _category(label: Any, places: Mapping[str, float]) -> float | None:
 
 def _number(label: Any, wanted: Input, success: Any) -> float | None:
     text = label_text(label).lower()
-    if success is not None and (label == success or text == label_text(success).lower()):
+    if success is not None and (label == success or _bare(text) == _bare(label_text(success).lower())):
         return 1.0
     if text in BLANKS or is_blank(label):
         return math.nan
@@ -129,6 +132,11 @@ def _number(label: Any, wanted: Input, success: Any) -> float | None:
         return None if "_" in text else float(label)
     except (TypeError, ValueError):
         return None
+
+
+def _bare(text: str) -> str:
+    """A whole number without the ".0" that it gains in a column with a blank."""
+    return re.sub(r"^(-?\d+)\.0+$", r"\1", text)
 
 
 def rule_of(wanted: Input) -> str:

@@ -8,7 +8,7 @@ from exactbayes.statistics.labels import Factorized, Groups, factorize
 from exactbayes.statistics.moments import Moments, Spread
 from exactbayes.statistics.scatter import Comoments, Scatter
 from exactbayes.statistics.stats import Stats
-from exactbayes.statistics.terms import Column, CostlySum, Largest, Math, Occurrences, Sum, Term, Terms
+from exactbayes.statistics.terms import Column, CostlySum, FineSum, Largest, Math, Occurrences, Sum, Term, Terms
 
 __all__ = [
     "APART",
@@ -24,6 +24,7 @@ __all__ = [
     "CostlySum",
     "CountFit",
     "Factorized",
+    "FineSum",
     "Fit",
     "Grouping",
     "Groups",

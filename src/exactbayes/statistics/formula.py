@@ -49,10 +49,8 @@ class Formula(NDArrayOperatorsMixin):
 
     @cached_property
     def total(self) -> float:
-        if self.length < LONG:
-            return float(np.add.reduce(self.values))
-        quick = None if "values" in vars(self) else self._quick_total()
-        return float(np.einsum("i->", self.values) if quick is None else quick)  # a third quicker than `sum`
+        quick = self._quick_total() if self.length >= LONG and "values" not in vars(self) else None
+        return float(np.add.reduce(self.values) if quick is None else quick)
 
     @cached_property
     def largest(self) -> float:

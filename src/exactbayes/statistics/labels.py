@@ -182,7 +182,7 @@ def _integers(values: Array) -> tuple[Array, Array]:
 def _present(values: Array, missing: Array) -> tuple[Array, Array]:
     """Factorize the values that are not missing. Whole floats are integers that a blank once widened."""
     kept = values[~missing] if missing.any() else values
-    if kept.dtype.kind == "f" and np.all((np.abs(kept) < 2**53) & (kept == np.floor(kept))):
+    if kept.dtype.kind == "f" and np.all((np.abs(kept) < np.float64(2**53)) & (kept == np.floor(kept))):
         kept = kept.astype(np.int64)
     labels, places = _integers(kept) if kept.dtype.kind == "i" else np.unique(kept, return_inverse=True)
     if len(kept) == len(values):

@@ -15,8 +15,8 @@ from typing import Any, ClassVar, NamedTuple, Protocol, TypeAlias
 import numpy as np
 
 from exactbayes.errors import UsageError
-from exactbayes.numerics.elementwise import Real, real, where
-from exactbayes.statistics.formula import stored
+from exactbayes.numerics.elementwise import Real, real, share, where
+from exactbayes.statistics.formula import computed, stored
 from exactbayes.statistics.grouping import Coded, Grouping, Whole
 
 Column: TypeAlias = Any  # a float, an array, or an engine's expression
@@ -58,6 +58,20 @@ class CostlySum(Sum):
     """A total that only the evidence needs."""
 
     costly = True
+
+
+class FineSum(Sum):
+    """A total that is right to its last digit, for a model that takes a small difference of totals.
+
+    A running total of rounded data errs the same way at every step, so this one runs about each group's mean.
+    """
+
+    def reduce(self, weights: Real, by: Grouping) -> Real:
+        values = self.value if isinstance(weights, float) and weights == 1 else computed(self.value * weights)
+        if not isinstance(by, Coded) or isinstance(values, float):
+            return by.sum(values)
+        mean = share(by.sum(values), by.members)
+        return mean * by.members + by.sum(values - by.spread(mean))
 
 
 @dataclass(slots=True)

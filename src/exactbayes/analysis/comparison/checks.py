@@ -11,11 +11,13 @@ from exactbayes.analysis.comparison.arms import Arms
 from exactbayes.analysis.comparison.dependent import no_interval
 from exactbayes.distributions import Binomial
 from exactbayes.distributions.arguments import positive
+from exactbayes.distributions.families.von_mises import Angular
 from exactbayes.errors import UsageError
 from exactbayes.inference import Posterior
 from exactbayes.numerics.elementwise import Array, quiet
 from exactbayes.numerics.on_use import special
 from exactbayes.output.fields import count
+from exactbayes.statistics import Coded
 from exactbayes.statistics.labels import label_text
 
 if TYPE_CHECKING:
@@ -89,3 +91,17 @@ def _uneven_split(arms: Arms, sizes: Array, split: Any) -> list[str]:
 def _some(arms: Arms, marked: Array) -> str:
     example = "" if arms.experiments is None else f" (such as {label_text(arms.experiments.labels[marked.argmax()])})"
     return f"{marked.sum():,} of the {arms.width:,} experiments{example}"
+
+
+def require_one_turn(arms: Arms) -> None:
+    """Directions either side of pi are neighbours, though as numbers they lie a turn apart."""
+    if not all(isinstance(dist, Angular) for dist in arms.dists):
+        return
+    centres = arms.column(lambda dist: dist.median())
+    by = Coded(arms.experiment, int(arms.experiment.max()) + 1)
+    if (by.largest(centres) + by.largest(-centres) > np.pi).any():
+        middle = np.angle(np.nansum(np.exp(1j * centres)))
+        raise UsageError(
+            "the arms' directions are over half a turn apart as numbers, so none is the highest. To report them on one"
+            f" turn, centre the prior of the direction among them, as VonMises({middle:.2f}, 0) does"
+        )

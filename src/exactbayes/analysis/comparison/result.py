@@ -68,6 +68,7 @@ class Comparison(Result):
         if not some(arms.usable):
             bad = arms.names.labels[arms.arm[arms.column(lambda dist: dist.proper).argmin()]]
             raise ImproperError(f"the posterior of the arm {bad!r} is improper; add data, or use a proper prior")
+        checks.require_one_turn(arms)
         self.baseline = arms.names.labels[0 if baseline is None else arms.names.index(baseline)]
         if split is not None:
             checks.planned_shares(arms, split)

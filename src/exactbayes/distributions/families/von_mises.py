@@ -13,14 +13,14 @@ from typing import Any
 import numpy as np
 from numpy.polynomial import chebyshev
 
-from exactbayes.distributions.arguments import finite, non_negative
+from exactbayes.distributions.arguments import finite, non_negative, number
 from exactbayes.distributions.base import Landmarks
 from exactbayes.distributions.distribution import Anchored, Distribution
 from exactbayes.distributions.expectation import Curve
 from exactbayes.distributions.mixture import Mixture
 from exactbayes.distributions.product import Product
 from exactbayes.numerics.caching import cached_property
-from exactbayes.numerics.elementwise import Array, Real, cos, divide, every, log, real, sin, sqrt
+from exactbayes.numerics.elementwise import Array, Real, cos, divide, every, log, real, sin, some, sqrt
 from exactbayes.numerics.on_use import special
 from exactbayes.numerics.points import Points, Range
 from exactbayes.numerics.special import LOG_TWO_PI
@@ -47,7 +47,22 @@ def log_peak(kappa: Real) -> Real:
     return -LOG_TWO_PI - log(special.i0e(kappa))
 
 
-class Circular(Distribution):
+class Angular(Distribution):
+    """Of an angle, on one turn."""
+
+    def prob(self, above: Real | None = None, below: Real | None = None) -> Real:
+        """Between two angles it is that of the arc, on whichever turn they are given."""
+        if above is None or below is None:
+            return super().prob(above, below)
+        start, end = number("above", above), number("below", below)
+        if some(start > end) or some(np.isinf(end - start)):
+            return super().prob(start, end)
+        shift = nearest(start, self.support.lower + math.pi) - start
+        beyond = self.cdf(end + shift - math.tau)
+        return real(np.minimum(super().prob(start + shift, end + shift) + beyond, 1.0))
+
+
+class Circular(Angular):
     """A density with one peak, at `mu`, about which it is symmetric."""
 
     has_one_peak = True
@@ -173,12 +188,13 @@ class VonMisesSum(Circular):
         return self.mu + np.arctan2(np.sin(total), np.cos(total))
 
 
-class Wrapped(Product):
-    """Any density that repeats at every turn, or any mixture of angles, with the tail areas of one turn."""
+class Wrapped(Angular, Product):
+    """A density that repeats at every turn, a mixture of angles, or a density on a few turns, gathered onto one."""
 
     def __init__(self, dist: Distribution, centre: Real, near: Sequence[tuple[Real, Real]] = ()) -> None:
+        seams = [(end, math.nan) for end in dist.support] if isinstance(dist, Product) else []
         with np.errstate(all="ignore"):
-            marks = tuple((nearest(place, centre), width) for place, width in (*dist._landmarks(), *near))
+            marks = tuple((nearest(place, centre), width) for place, width in (*dist._landmarks(), *near, *seams))
         super().__init__([Curve.unchecked(function=_height, arguments=(dist,), near=marks)], turn(centre))
 
     def __repr__(self) -> str:
@@ -194,6 +210,10 @@ def is_on_a_turn(dist: Distribution) -> bool:
 def _height(x: Array, dist: Distribution) -> Real:
     if isinstance(dist, Mixture):
         return dist._log_average(lambda part: _height(x, part))
+    if isinstance(dist, Product) and not is_on_a_turn(dist):
+        start = nearest(x, dist.support.lower + math.pi)
+        turns = range(math.ceil(np.max(dist.support.upper - dist.support.lower) / math.tau))
+        return np.logaddexp.reduce([dist._inside(dist._logpdf, start + at * math.tau) for at in turns])
     return dist._logpdf(nearest(x, dist.support.lower + math.pi) if is_on_a_turn(dist) else x)
 
 

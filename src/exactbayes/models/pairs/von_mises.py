@@ -7,10 +7,10 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from exactbayes.distributions import Distribution, Independent, Mixture, Uniform, VonMises, VonMisesSum
-from exactbayes.distributions.families.von_mises import Wrapped, log_peak, nearest, turn, versine
+from exactbayes.distributions.families.von_mises import Angular, Wrapped, log_peak, nearest, turn, versine
 from exactbayes.distributions.product import Product
 from exactbayes.models.families.shape import VAGUE
-from exactbayes.models.pairs.base import Mark, Pair, PairModel, log_section
+from exactbayes.models.pairs.base import Marginal, Mark, Pair, PairModel, log_section
 from exactbayes.numerics.elementwise import Real, divide, real, share, sqrt, where
 from exactbayes.numerics.points import HALF_LINE, LINE
 from exactbayes.numerics.shapes import angle_gap, change, with_gap
@@ -24,6 +24,10 @@ class _Fit(NamedTuple):
     gap: Real  # 1 - length / n
     rounding: Real
     kappa: Real  # the likeliest
+
+
+class Direction(Angular, Marginal):
+    pass
 
 
 class VonMisesPair(PairModel):
@@ -61,7 +65,7 @@ class VonMisesPair(PairModel):
         if name == "kappa":
             return dist.times(dist.prior.marginal(name), _over_directions, kappa_peak(dist.fit.gap, dist.fit.n))
         typical = self._typical_direction(dist)
-        return dist.times(Uniform(*typical.support), _over_kappas, typical._landmarks()[0])
+        return Direction(dist.times(Uniform(*typical.support), _over_kappas, typical._landmarks()[0]).factors)
 
     def _typical_direction(self, dist: Pair) -> VonMises:
         typical = _mu_given(dist.outer._quantile(0.5, False), dist.prior, dist.fit)

@@ -96,8 +96,11 @@ def _in_unit(values: Array, dtype: Any) -> Array:
     return values.astype("M8[D]" if dtype == nw.Date else "M8[us]") if values.dtype.kind == "M" else values
 
 
-def _encode_pandas(series: nw.Series[Any]) -> Factorized:
-    codes, distinct = series.to_native().factorize(sort=series.to_native().dtype != object)
+def _encode_pandas(series: nw.Series[Any]) -> Any:
+    try:
+        codes, distinct = series.to_native().factorize(sort=series.to_native().dtype != object)
+    except TypeError:  # a cell holds a list or the like, which the array source will name
+        return _array(series)
     return Factorized.of(np.asarray(distinct, dtype=object), codes)
 
 

@@ -46,8 +46,22 @@ class Engine(TableSource):
         schema = frame.collect_schema()
         if frame.implementation.is_duckdb() and (floats := [key for key in schema if schema[key].is_float()]):
             frame = frame.with_columns(**{key: _without_nan(nw.col(key)) for key in floats})
-        columns = {name: Column(str(self.names[at]), keys[at], schema[keys[at]]) for name, at in places.items()}
+        parsed = _too_long_for_arrow(frame) if in_memory and options.where else {}
+        if parsed:
+            frame = frame.with_columns(nw.col(k).cast(nw.String).cast(nw.Float64).alias(to) for k, to in parsed.items())
+        columns = {
+            name: Column(str(self.names[at]), keys[at], schema[keys[at]], parsed.get(keys[at]))
+            for name, at in places.items()
+        }
         return work(Table(frame, columns, in_memory, options))
+
+
+def _too_long_for_arrow(frame: Frame) -> dict[str, str]:
+    """New keys for the columns of integers that Arrow refuses to round to doubles, except from their text."""
+    is_arrow = frame.implementation.is_pyarrow()
+    wide = [key for key, dtype in frame.schema.items() if dtype in (nw.Int64, nw.UInt64) and key != POSITION]
+    held = [key for key in wide if is_arrow or "pyarrow" in str(frame[key].to_native().dtype)]
+    return {key: f"{key}_number" for key in held if (frame[key].abs() > 2**53).any()}
 
 
 def _without_nan(values: nw.Expr) -> nw.Expr:

@@ -5,8 +5,10 @@ from __future__ import annotations
 from collections.abc import Callable, Iterator, Sequence
 from typing import Any, TypeVar
 
+import narwhals as nw
+
 from exactbayes.errors import UsageError
-from exactbayes.sources.arrays import ARRAYS
+from exactbayes.sources.arrays import ARRAYS, categories
 from exactbayes.sources.columns import listed
 from exactbayes.sources.engines.fetch import fetch
 from exactbayes.sources.engines.in_memory import reduce_rows, usable_rows
@@ -44,6 +46,8 @@ class TableSource:
             columns = selection.columns(wanted)
             if not wanted.categorical:
                 return tuple(column.name for column in columns)
+            if columns[0].dtype == nw.Enum:
+                return categories(columns[0].dtype.categories)
             labels = selection.table.labels(columns[0], distinct(selection.frame, selection.raw(columns[0])))
             return ARRAYS.levels(request._replace(given={wanted.name: labels}), wanted)
 
@@ -64,7 +68,7 @@ def _needs(request: Request) -> Iterator[Need]:
             is_value = as_number(_name(name, wanted.name)) is not None
             optional = is_value and not (wanted.many or wanted.categorical)
             hint = f" (name the column to use with {name}= or --{name})" * (name == wanted.name)
-            yield Need(name, optional, numeric, wanted.support.whole, truth, hint)
+            yield Need(name, optional, numeric, wanted.support.whole, truth, hint, not wanted.categorical)
     options = request.options
     yield from (Need(_name(name, "by")) for name in listed(request.by))
     yield from (Need(name) for name in (options.unit, options.time) if name is not None)

@@ -35,6 +35,7 @@ class Need(NamedTuple):
     whole: bool = False
     truth: bool = False  # its text is to be read as true or false
     hint: str = ""  # for when there is no such column
+    is_input: bool = False  # and not a label, or something that rows are chosen by
 
 
 class Column(NamedTuple):

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import operator
-import re
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor, wait
 from contextlib import suppress
@@ -16,11 +15,11 @@ from xxhash import xxh3_64, xxh3_128
 
 from exactbayes.errors import DataError
 from exactbayes.sources.files.duck import Connection, cursor, path_literal
-from exactbayes.sources.files.formats import BOM, JSON, PARQUET, WORKBOOKS, unpacker
+from exactbayes.sources.files.formats import BOM, PARQUET, unpacker
 from exactbayes.sources.files.paths import STANDARD_INPUT
-from exactbayes.sources.files.text.closing import TOTAL
+from exactbayes.sources.files.scan import Scan
 from exactbayes.sources.origins import End, Origin
-from exactbayes.sources.request import Options, Reduction
+from exactbayes.sources.request import Reduction
 
 if TYPE_CHECKING:
     from exactbayes.sources.files.source import Files
@@ -30,11 +29,11 @@ RUNGS = frozenset({*range(1, 17), 32, 64, 128, 256, 512, 1024})  # the numbers o
 TELLING = 8  # varied last rows, which files of two names do not share by chance
 
 
-def traced(files: Files, options: Options, read: Callable[[], Reduction]) -> Reduction:
+def traced(files: Files, read: Callable[[], Reduction]) -> Reduction:
     """What `read` makes of the files, with their origins, which another thread works out meanwhile."""
     before, abandoned = list(map(_version, files.paths)), Event()
     with cursor() as connection, ThreadPoolExecutor(1) as pool:
-        tracing = pool.submit(list, (_origin(*file, options, connection, abandoned) for file in files.names.items()))
+        tracing = pool.submit(list, (_origin(*file, connection, abandoned) for file in files.names.items()))
         try:
             reduction = read()
             wait([tracing])
@@ -47,7 +46,7 @@ def traced(files: Files, options: Options, read: Callable[[], Reduction]) -> Red
                 " complete, or read a copy of it"
             )
     found = zip(tracing.result(), map(files.scans.get, files.paths), strict=True)
-    origins = (_of_sheet(origin, *scan.sheet) if scan.sheet else origin for origin, scan in found if origin and scan)
+    origins = (_with_rim(origin, scan) for origin, scan in found if origin and scan)
     return reduction._replace(origins=tuple(origins))
 
 
@@ -58,7 +57,7 @@ def has_grown(small: Origin, large: Origin) -> bool:
         end = min(pair, key=lambda end: len(end.marks))
         if _agree(*pair) and end.varied and (is_namesake or not is_bottom or len(end.marks) >= TELLING):
             return True
-    if len(large.ends) > 1 and _text_digest(large.name, large.size) == large.digest:
+    if len(large.ends) > 1 and "sheet" not in large.part and _text_digest(large.name, large.size) == large.digest:
         return _text_digest(large.name, small.size) == small.digest
     return is_namesake and _agree(small.ends[0], large.ends[0])
 
@@ -74,23 +73,25 @@ def _version(path: Path) -> tuple[int, ...] | None:
     return None
 
 
-def _origin(path: Path, name: str, options: Options, connection: Connection, abandoned: Event) -> Origin | None:
-    """None for a file with a header alone, which every later file would seem to have grown from."""
-    digest, size, first, last = xxh3_128(), 0, b"", (b"", b"")
+def _origin(path: Path, name: str, connection: Connection, abandoned: Event) -> Origin | None:
+    digest, size, is_parquet = xxh3_128(), 0, False
     for piece in _pieces(path):
         if abandoned.is_set():
             return None
         digest.update(piece)
-        size, first, last = size + len(piece), first or piece, (last[1], piece)
-    origin = Origin(name if name == STANDARD_INPUT else str(path.resolve()), digest.hexdigest(), size)
-    if first.startswith(PARQUET):
-        return origin._replace(ends=[_end(_parquet_rows(path, connection))])
-    if first.startswith(WORKBOOKS):
+        size, is_parquet = size + len(piece), is_parquet if size else piece.startswith(PARQUET)
+    ends = [_end(_parquet_rows(path, connection))] if is_parquet else []
+    return Origin(name if name == STANDARD_INPUT else str(path.resolve()), digest.hexdigest(), size, ends=ends)
+
+
+def _with_rim(origin: Origin, scan: Scan) -> Origin:
+    """Titles and totals change with every export, so the ends of text are those of its header and rows."""
+    if scan.rim is None:
         return origin
-    if options.header and not re.search(rb"[\r\n]", first.strip()) and not JSON.match(first.removeprefix(BOM)):
-        return None
-    bottom = _lines(b"".join(last).rsplit(b"\n", max(RUNGS) + 8)[1:])
-    return origin._replace(ends=[_top(first), _end(bottom[::-1])])
+    first, last = scan.rim
+    top = _lines(first.removeprefix(BOM).split(b"\n", max(RUNGS))[: max(RUNGS)])
+    bottom = _lines(last.rsplit(b"\n", max(RUNGS) + 8)[1:])
+    return origin._replace(part={"sheet": scan.sheet} if scan.sheet else {}, ends=[_end(top), _end(bottom[::-1])])
 
 
 def _pieces(path: Path, size: float = float("inf")) -> Iterator[bytes]:
@@ -112,10 +113,7 @@ def _text_digest(name: str, size: int) -> str | None:
 
 
 def _lines(lines: list[bytes]) -> list[bytes]:
-    """Without blank lines and a closing row of totals, which changes as a file grows."""
-    lines = list(filter(None, map(bytes.strip, lines)))
-    is_total = lines and any(map(TOTAL.fullmatch, re.split(r'[",;|\t]', lines[-1].decode(errors="replace"))))
-    return lines[:-1] if is_total else lines
+    return list(filter(None, map(bytes.strip, lines)))
 
 
 def _parquet_rows(path: Path, connection: Connection) -> list[bytes]:
@@ -123,14 +121,6 @@ def _parquet_rows(path: Path, connection: Connection) -> list[bytes]:
         query = f"SELECT CAST(_row AS VARCHAR) FROM read_parquet({path_literal(path)}) _row LIMIT {max(RUNGS)}"
         return [str(text).encode() for (text,) in connection.execute(query).fetchall()]
     return []
-
-
-def _of_sheet(origin: Origin, sheet: str, start: bytes) -> Origin:
-    return origin._replace(part={"sheet": sheet}, ends=[_top(start)])
-
-
-def _top(start: bytes) -> End:
-    return _end(_lines(start.removeprefix(BOM).split(b"\n", max(RUNGS))[: max(RUNGS)]))
 
 
 def _end(rows: Sequence[bytes]) -> End:

@@ -21,9 +21,10 @@ from exactbayes.sources.engines.table import find, locate
 from exactbayes.sources.files.duck import identifier, literal, path_literal
 from exactbayes.sources.files.numerals import number_sql
 from exactbayes.sources.files.paths import readable
-from exactbayes.sources.files.scan import Reading, Scan
+from exactbayes.sources.files.scan import Reading, Scan, rim
 from exactbayes.sources.files.text.delimited import scan_delimited
 from exactbayes.sources.files.workbook import scan_workbook
+from exactbayes.sources.request import Remembered
 
 PACKINGS: dict[bytes, Callable[..., Any]] = {rb"\x1f\x8b": gzip.open, rb"BZh\d1AY": bz2.open, rb"\xfd7zXZ": lzma.open}
 PARQUET = b"PAR1"
@@ -38,7 +39,7 @@ def scan(path: Path, name: str, reading: Reading) -> Scan:
         path = _unpacked(path, name, reading)
         if _start(path).startswith(WORKBOOKS):
             return scan_workbook(path, name, reading)
-        if reading.options.sheet is not None:
+        if reading.options.sheet is not None and not isinstance(reading.options.sheet, Remembered):
             raise UsageError(f"{name} is no workbook, so it has no sheet {reading.options.sheet!r}")
         try:
             if _start(path).startswith(PARQUET):
@@ -121,9 +122,8 @@ def _scan_json(path: Path, name: str, reading: Reading) -> Scan:
     values = {wanted: identifier(own) for wanted, own in names.items()}
     numbers = _as_numbers(values, reading)
     reader = f"read_json({source}, columns={{{columns}}})"
-    return Scan(
-        name, reader, names, values, numbers, lambda index: f"in record {index + 1:,}", size=path.stat().st_size
-    )
+    size, place = path.stat().st_size, lambda index: f"in record {index + 1:,}"
+    return Scan(name, reader, names, values, numbers, place, size=size, rim=rim(path, 0, size))
 
 
 def _as_numbers(texts: dict[Any, str], reading: Reading) -> dict[Any, str]:

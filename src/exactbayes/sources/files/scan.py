@@ -14,6 +14,8 @@ from exactbayes.sources.engines.table import Need
 from exactbayes.sources.files.duck import Connection, cursor
 from exactbayes.sources.request import Options
 
+RIM = 1 << 20  # bytes
+
 
 @dataclass(frozen=True)
 class Scan:
@@ -29,7 +31,8 @@ class Scan:
     is_filled: str = "true"  # SQL: false in an empty row
     notes: tuple[str, ...] = ()
     size: int = 0  # bytes, once unpacked
-    sheet: tuple[str, bytes] | None = None  # of a workbook: the name of the one that is read, and its start as CSV
+    sheet: str | None = None  # of a workbook
+    rim: tuple[bytes, bytes] | None = None  # of text: its start and its end, without titles and totals
 
 
 class Care(IntEnum):
@@ -55,3 +58,11 @@ class Reading:
 
     def new_file(self) -> Path:
         return Path(tempfile.mkdtemp(dir=self.folder)) / "copy"
+
+
+def rim(path: Path, start: int, stop: int) -> tuple[bytes, bytes]:
+    with path.open("rb") as file:
+        file.seek(start)
+        first = file.read(length := min(RIM, stop - start))
+        file.seek(stop - length)
+        return first, file.read(length)

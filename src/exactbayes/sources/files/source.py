@@ -43,7 +43,7 @@ class Files(TableSource):
         self.scans: dict[Path, Scan] = {}  # of the latest read, for the files that had rows
 
     def reduce(self, request: Request) -> Reduction:
-        reduction = traced(self, request.options, partial(super().reduce, request))
+        reduction = traced(self, partial(super().reduce, request))
         self._require_rows(reduction.used, reduction.skipped, request.options)
         return reduction
 

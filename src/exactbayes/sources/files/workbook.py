@@ -11,6 +11,7 @@ from exactbayes.errors import DataError
 from exactbayes.sources.engines.table import UnknownColumnError, find
 from exactbayes.sources.files.scan import Reading, Scan
 from exactbayes.sources.files.text.delimited import EmptyFileError, scan_delimited
+from exactbayes.sources.files.text.layout import LATEST_HEADER
 from exactbayes.statistics.labels import choices
 
 
@@ -29,9 +30,7 @@ def scan_workbook(path: Path, name: str, reading: Reading) -> Scan:
                     errors.append(error)
                     continue
                 note = f"Of the {len(sheets)} sheets in {name}, {sheet!r} was read; choose another with --sheet."
-                with copy.open("rb") as text:
-                    start = text.read(1 << 20)
-                return replace(scan, notes=scan.notes + (note,) * (len(sheets) > 1), sheet=(sheet, start))
+                return replace(scan, notes=scan.notes + (note,) * (len(sheets) > 1), sheet=sheet)
     except CalamineError as error:
         raise DataError(f"{name} cannot be read as a workbook: {error}") from None
     raise min(errors, key=lambda error: isinstance(error, EmptyFileError), default=DataError(f"{name} is empty"))
@@ -59,12 +58,19 @@ def _loaded(book: Any, sheet: str) -> Any:
 def _as_csv(sheet: Any, reading: Reading) -> Path:
     rows = sheet.to_python(skip_empty_area=False)
     for (top, left), (bottom, _) in sheet.merged_cell_ranges or ():  # a label merged over its rows
-        for row in rows[top + 1 : bottom + 1]:
-            if left < len(row) and isinstance(rows[top][left], str):
-                row[left] = rows[top][left]
+        label = rows[top][left] if top < len(rows) and left < len(rows[top]) else ""
+        if label != "" and (isinstance(label, str) or not _is_input(rows[: min(top, LATEST_HEADER)], left, reading)):
+            for row in rows[top + 1 : bottom + 1]:
+                row[left] = label
     with (copy := reading.new_file()).open("w", encoding="utf-8", newline="") as target:
         csv.writer(target, lineterminator="\n").writerows(map(_text, row) for row in rows)
     return copy
+
+
+def _is_input(above: list[list[Any]], column: int, reading: Reading) -> bool:
+    """Whether a column's values are counted, so that one which spans several rows must not be repeated."""
+    names = [_text(row[column]) for row in above] if reading.options.header else [str(column + 1)]
+    return any(find(str(need.name), names) for need in reading.needs if need.is_input)
 
 
 def _text(cell: Any) -> str:

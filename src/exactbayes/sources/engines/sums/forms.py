@@ -17,7 +17,7 @@ import numpy as np
 from exactbayes.numerics.elementwise import Array, share
 from exactbayes.numerics.special import LOG_TWO_PI, STIRLING_FROM, deviance, log_poisson_peak, stirling_remainder
 from exactbayes.sources.engines.sums.query import MOST_LOSS, Cells, Query, times
-from exactbayes.statistics import Column, CountFit, Fit, Largest, Moments, Occurrences, Spread, Sum, Term
+from exactbayes.statistics import Column, CountFit, FineSum, Fit, Largest, Moments, Occurrences, Spread, Sum, Term
 from exactbayes.statistics.terms import Maximum
 
 Finish: TypeAlias = Callable[[Cells], Any]
@@ -38,6 +38,21 @@ def has_form(term: Term) -> bool:
 def _sum(term: Sum, query: Query) -> Finish:
     total = query.sum(term.value)
     return lambda cells: cells[total]
+
+
+@form.register
+def _fine_sum(term: FineSum, query: Query) -> Finish:
+    if not isinstance(term.value, nw.Expr):
+        return _sum(term, query)
+    near, pivot = query.pivot(term.value, 1.0)
+    weight, rest = query.sum(1.0), query.sum(term.value - near)
+
+    def finish(cells: Cells) -> Array:
+        main = np.where(cells[weight] > 0, cells[pivot] * cells[weight], 0.0)
+        cells.require(np.abs(cells[rest]) * cells.rows <= 10 * np.abs(main + cells[rest]))
+        return main + cells[rest]
+
+    return finish
 
 
 @form.register

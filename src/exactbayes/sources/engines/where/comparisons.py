@@ -28,6 +28,8 @@ OPERATORS = {
     ">=": operator.ge,
 }
 TRUTHS = {"true": ["true", "yes", "1", "1.0"], "false": ["false", "no", "0", "0.0"]}
+LONG_INTEGER = re.compile("-?[1-9][0-9]{15,38}")
+WIDEST = 40  # characters in one
 ISO_DATE = re.compile(r"\d{4}-\d\d-\d\d([ T]\d\d:\d\d(:\d\d)?)?")
 ISO_TIME = (
     "^[0-9]{4}-(?:0[1-9]|1[0-2])-(?:0[1-9]|[12][0-9]|3[01])"
@@ -63,7 +65,10 @@ def outcomes(test: Test, table: Table) -> tuple[nw.Expr, nw.Expr]:
         return lowered.is_in(list(truth)), lowered.is_in(words)
     if kinds == {"number"} or column.is_number:
         number = _numbers(column, table)
-        return ~number.is_null(), _compare(number, test.sign, [_literal(text, column) for text in texts])
+        holds = _compare(number, test.sign, [_literal(text, column) for text in texts])
+        if any(map(LONG_INTEGER.fullmatch, texts)) and (column.is_text or column.dtype.is_integer()):
+            holds = _by_digits(column, test.sign, texts, holds)
+        return ~number.is_null(), holds
     text = column.text()
     return ~text.is_null() & (text != ""), _compare(text, test.sign, list(map(label_text, texts)))
 
@@ -72,6 +77,15 @@ def _compare(left: Any, sign: str, values: list[Any]) -> Any:
     if sign != "in":
         return OPERATORS[sign](left, nw.lit(values[0]) if isinstance(left, nw.Expr) else values[0])
     return left.is_in(values) if isinstance(left, nw.Expr) else left in values
+
+
+def _by_digits(column: Column, sign: str, texts: list[str], roughly: nw.Expr) -> nw.Expr:
+    """Identifiers may differ beyond the digits that a double holds, so where the doubles tie the digits decide."""
+    longs = list(filter(LONG_INTEGER.fullmatch, texts))
+    is_tied = column.number().is_in(list(map(float, longs))) & column.text().str.contains(f"^{LONG_INTEGER.pattern}$")
+    sign = sign.translate(str.maketrans("<>", "><")) if longs[0].startswith("-") and sign != "<>" else sign
+    exactly = _compare(column.text().str.zfill(WIDEST), sign, [text.zfill(WIDEST) for text in longs])
+    return nw.when(is_tied).then(exactly).otherwise(roughly)
 
 
 def _literal(text: str, column: Column) -> float:

@@ -18,12 +18,14 @@ from exactbayes.sources.engines.fetch import fetch
 from exactbayes.sources.engines.table import Need, locate
 from exactbayes.sources.files.duck import literal
 from exactbayes.sources.files.numerals import marks_of, number_sql
-from exactbayes.sources.files.scan import Care, Reading, Scan
+from exactbayes.sources.files.scan import Care, Reading, Scan, rim
+from exactbayes.sources.files.text import totals
 from exactbayes.sources.files.text.body import Body, copy_bytes
-from exactbayes.sources.files.text.closing import SUBTOTAL, Closing, closing_lines, counts_twice
+from exactbayes.sources.files.text.closing import closing_lines
 from exactbayes.sources.files.text.layout import Layout, find_layout, trimmed
 from exactbayes.sources.files.text.marks import decimal_mark, marked
 from exactbayes.sources.files.text.records import WHITESPACE, Record, even_out, is_aside, is_empty, records
+from exactbayes.sources.request import Remembered
 from exactbayes.sources.values import TRUTH_WORDS
 
 HEAD = 1_000  # lines
@@ -46,7 +48,9 @@ class Ends(NamedTuple):
     start: int  # the bytes between which the rows lie
     stop: int
     is_plain: bool  # whether DuckDB can find the rows in the file as it is
-    closing: Closing
+    notes: tuple[str, ...]  # on the lines that are left out
+    labelled: set[int]  # the columns, other than those in use, in which such a line is called a total
+    top: int  # the byte at which the header starts
 
 
 def scan_delimited(path: Path, name: str, reading: Reading, line_word: str = "on line") -> Scan:
@@ -55,16 +59,16 @@ def scan_delimited(path: Path, name: str, reading: Reading, line_word: str = "on
     except csv.Error as error:
         raise DataError(f"{name} cannot be read as a table: {error}") from None
     body, notes = _body(path, name, ends, reading)
-    for at in () if ends.is_whole else ends.closing.labelled:  # a file that ends in a total may have more, unseen
-        for label in _cells(body, at, f"regexp_matches(text, {literal(SUBTOTAL)})", 1, reading):
-            raise counts_twice(name, label.strip(), at)
+    for at in () if ends.is_whole else ends.labelled:  # a file with a total at one end may have more, unseen
+        for label in _cells(body, at, f"regexp_matches(text, {literal(totals.SUBTOTAL)})", 1, reading):
+            raise totals.counts_twice(name, label.strip(), at)
     header = _deceptive_header(ends, reading)
     if reading.care is Care.TYPED and not ends.is_whole:
         # Outcomes are quicker to count than text. As a number, a header that recurs stops the read, as it should.
         kind, words = ("DOUBLE", {"0", "1"}) if header else ("BOOLEAN", set(TRUTH_WORDS))
         body = body._replace(types=dict.fromkeys(_outcomes(reading.needs, ends, words), kind))
     numeric = [need for need in reading.needs if need.numeric and need.name in ends.places]
-    marks = {need.name: reading.options.decimal or _mark(need, name, ends, body, reading) for need in numeric}
+    marks = {need.name: _mark(need, name, ends, body, reading) for need in numeric}
     # Telling an empty row means reading every column, so it is done only where one was seen.
     has_empty_rows = ends.width == 1 or any(row and is_empty(row) for row in ends.rows)
     is_filled = body.is_filled() if has_empty_rows else "true"
@@ -79,7 +83,8 @@ def scan_delimited(path: Path, name: str, reading: Reading, line_word: str = "on
         place=lambda index: f"{line_word} {body.line(index):,}",
         is_filled=is_filled,
         size=ends.stop,
-        notes=ends.closing.notes + notes,
+        notes=ends.notes + notes,
+        rim=rim(path, ends.top, ends.stop),
     )
 
 
@@ -91,19 +96,33 @@ def _ends(path: Path, name: str, reading: Reading) -> Ends:
         raise EmptyFileError(f"{name} is empty")
     layout = find_layout(head, reading.needs, reading.options)
     places = locate(reading.needs, layout.names, name, _hint(layout))
+    inputs = {places[need.name] for need in reading.needs if need.is_input and need.name in places}
+    wanted, separator = totals.Wanted(places.values(), inputs), layout.separator
     start = _size(raw_head[: layout.body]) or _size(raw_head[:1]) - _size(head[:1])  # or just past a BOM
     is_whole = path.stat().st_size <= _size(raw_head) + SHORT
     tail = _lines_from(path, start, is_whole)
-    rows = list(records(tail if is_whole else head[layout.body :], layout.separator))
-    rows += [] if is_whole else [next(records([line], layout.separator)) for line in tail]
+    rows = list(records(tail if is_whole else head[layout.body :], separator))
+    rows += [] if is_whole else [next(records([line], separator)) for line in tail]
+    closing = closing_lines(tail, rows, separator, _width(layout, rows), wanted, name)
+    rows, below = rows[: len(rows) - closing.lines], tail[len(tail) - closing.lines :]
+    notes, summed = closing.notes, closing.totals
+    if rows and (line := head[layout.body]).count('"') % 2 == 0 and totals.is_opening_total(rows[0], rows[1:], wanted):
+        notes = (f"The opening row of totals in {name} was left out: {line.strip()[:60]!r}.", *notes)
+        layout, start = layout._replace(body=layout.body + 1), start + _size([line])
+        summed = [*summed, rows.pop(0)]
     width = _width(layout, rows)
-    closing = closing_lines(tail, rows, layout.separator, width, places.values(), name)
-    below = tail[len(tail) - closing.lines :]
+    filled = [row for row in rows if not is_aside(row, width)]
+    totals.refuse_inner_totals(filled, wanted, name)
+    if is_whole:
+        totals.refuse_unnamed_totals(filled, wanted, name)
     if (stop := path.stat().st_size - _size(below)) <= start:
         raise EmptyFileError(f"{name} has a header but no rows")
-    is_plain = layout.top == 0 and layout.body <= 1 and width == len(layout.names)
-    is_plain &= not "".join(below).strip("\r\n") and not raw_head[0].startswith('\ufeff"')
-    return Ends(layout, places, width, rows[: len(rows) - closing.lines], is_whole, start, stop, is_plain, closing)
+    is_plain = layout.top == 0 and layout.body <= reading.options.header and width == len(layout.names)
+    is_plain &= layout.names[:1] != [""] and not "".join(below).strip("\r\n") and not raw_head[0].startswith('\ufeff"')
+    labelled = {at for row in summed for at, cell in enumerate(row[:width]) if totals.INNER_TOTAL.search(cell)}
+    labelled -= set(wanted.named)
+    top = _size(raw_head[: layout.top])
+    return Ends(layout, places, width, rows, is_whole, start, stop, is_plain, notes, labelled, top)
 
 
 def _body(path: Path, name: str, ends: Ends, reading: Reading) -> tuple[Body, tuple[str, ...]]:
@@ -145,12 +164,15 @@ def _outcomes(needs: Sequence[Need], ends: Ends, words: set[str]) -> set[int]:
 
 
 def _mark(need: Need, name: str, ends: Ends, body: Body, reading: Reading) -> str:
+    stated = reading.options.decimal
+    if stated and not isinstance(stated, Remembered):
+        return stated
     at, separator = ends.places[need.name], ends.layout.separator
     own = marked(row[at] for row in ends.rows if at < len(row))
     if not ends.is_whole and separator != "," and all(len(marks_of(text)) > 1 for text in own):
         own = marked(_cells(body, at, "contains(text, '.') OR contains(text, ',')", 100_000, reading))
     others = marked(cell for row in ends.rows[:200] for cell in row)
-    return decimal_mark(own, others, separator, need.whole, f"{name}: column {str(ends.layout.names[at])!r}")
+    return decimal_mark(own, others, separator, need.whole, f"{name}: column {str(ends.layout.names[at])!r}", stated)
 
 
 def _cells(body: Body, at: int, condition: str, most: int, reading: Reading) -> Array:

@@ -66,10 +66,19 @@ def _candidates(lines: list[str], start: int, separators: Sequence[str]) -> Iter
                 reader = records(lines[at : at + 10], separator)
                 cells = [cell.strip() for cell in next(reader)]
                 names = _without_marker(cells, separator)
+                names = [""] * _has_row_names(lines[at : at + 30], separator) + names
                 if separator == WHITESPACE and not _is_grid(lines[at + 1 : at + 30], len(names)):
                     continue
-                if len(cells) > 1 or separator == ONE_COLUMN:
+                if max(len(cells), len(names)) > 1 or separator == ONE_COLUMN:
                     yield Layout(separator, names, at, at + reader.line_num)  # type: ignore[attr-defined]
+
+
+def _has_row_names(lines: list[str], separator: str) -> bool:
+    """R's write.table starts each row with a name in quotes, for which its header has no cell."""
+    if len(lines) < 2 or not all(line.startswith('"') for line in lines):
+        return False
+    header, *rows = records(lines, separator)
+    return all(len(row) == len(header) + 1 and row[-1] for row in rows) and len({x[0] for x in rows}) == len(rows) > 0
 
 
 def _without_marker(names: list[str], separator: str) -> list[str]:

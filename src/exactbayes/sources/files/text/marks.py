@@ -13,10 +13,22 @@ def marked(texts: Iterable[str]) -> list[str]:
     return [text.strip() for text in texts if ("." in text or "," in text) and marks_of(text)]
 
 
-def decimal_mark(own: list[str], others: list[str], separator: str, whole: bool, column: str) -> str:
-    """From the column's `marked` numbers or, where each reads both ways, from those of other columns."""
-    if proven := _proven(own) if own else ["."]:
-        return proven[0]
+def decimal_mark(
+    own: list[str], others: list[str], separator: str, whole: bool, column: str, earlier: str | None
+) -> str:
+    """From the column's `marked` numbers or, where each reads both ways, from other columns and an earlier file."""
+    if proven := _proven(own) if own else [earlier or "."]:
+        return str(proven[0])
+    marks = {_likely(own, others, separator, whole), earlier} - {None}
+    if len(marks) == 1:
+        return str(marks.pop())
+    raise DataError(
+        f"{column} holds {own[0]!r}, which may have a decimal mark or a thousands mark; "
+        "say which mark is the decimal one with --decimal . or --decimal , (decimal=)"
+    )
+
+
+def _likely(own: list[str], others: list[str], separator: str, whole: bool) -> str | None:
     custom = {";": ",", "\t": None}.get(separator, ".")  # what the separator suggests
     if whole and not all(text.endswith("000") for text in own):  # a count has no fraction
         return custom or "."
@@ -25,12 +37,7 @@ def decimal_mark(own: list[str], others: list[str], separator: str, whole: bool,
         return ","
     if elsewhere == {"."} and (points or custom != ","):
         return "."
-    if not elsewhere and custom == "." and (points or separator == ","):
-        return "."
-    raise DataError(
-        f"{column} holds {own[0]!r}, which may have a decimal mark or a thousands mark; "
-        "say which mark is the decimal one with --decimal . or --decimal , (decimal=)"
-    )
+    return "." if not elsewhere and custom == "." and (points or separator == ",") else None
 
 
 def _proven(numbers: list[str]) -> list[str]:
