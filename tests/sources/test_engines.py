@@ -336,3 +336,9 @@ def test_rounded_readings_keep_the_digits_of_a_gammas_shape(table):
     values, times = np.unique(y, return_counts=True)
     expected = model.update(values, weights=times).mean()
     assert model.update(table(y=y, g=np.ones(len(y), int)), y="y", by="g").mean() == pytest.approx(expected, rel=2e-10)
+
+
+def test_numbers_alone_stand_for_every_row(table):
+    data = table(g=["a", "b", "a"])
+    assert xb.NormalModel(sigma=1).update(data, y=2.5).dist == xb.NormalModel(sigma=1).update([2.5] * 3).dist
+    assert xb.BinomialModel().update(data, successes=1.0, trials=4.0, by="g").n.tolist() == [8, 4]

@@ -49,7 +49,8 @@ def _checked_rows(selection: Selection) -> tuple[Frame, dict[str, Any]]:
     values = {name: [nw.col(f"{name}_{at}") for at in range(len(own))] for name, own in selection.values.items()}
     is_bad = selection.is_bad(values)
     marks = {BAD: nw.when(is_bad).then(1.0), USED: nw.when(is_complete(values) & ~is_bad).then(ONE)}
-    rows = selection.frame.lazy().with_columns(**read).with_columns(**marks)
+    frame = selection.frame.lazy()
+    rows = (frame.select(*selection.by_keys, **read) if read else frame).with_columns(**marks)
     inputs: dict[str, Any] = dict(selection.constants)
     for wanted in selection.varying:
         columns = tuple(value * nw.col(USED) for value in values[wanted.name])
