@@ -267,3 +267,10 @@ def test_a_monitor_stays_small_and_counts_every_thread():
     assert (monitor.n, monitor.start) == (5120, 0)
     assert len(pickle.dumps(monitor)) < 6000
     assert monitor.pruned > 0
+
+
+def test_a_change_that_is_hard_to_date_is_not_called_none():
+    rng = np.random.default_rng(8)
+    found = xb.changepoints(xb.NormalModel(sigma=1), y=np.r_[rng.normal(0, 1, 1000), rng.normal(0.2, 1, 1000)])
+    assert not len(found.locations)
+    assert "hard to date" in found.summary().conclusion

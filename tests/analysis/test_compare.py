@@ -263,3 +263,25 @@ def test_the_lift_of_whole_numbers_has_ties():
     assert result.prob_beats("b", relative=True) == pytest.approx(joint[totals[:, None] > totals].sum(), rel=1e-9)
     with pytest.raises(ValueError, match="no density"):
         result.lift("b").pdf(0.5)
+
+
+def test_a_lead_that_the_default_prior_makes_is_noted():
+    def result(successes):
+        post = xb.BinomialModel().update(successes=successes, trials=[50, 5000], by=["A", "B"])
+        return xb.compare(post, split=[1, 100])
+
+    assert "rests on the default prior" in result([0, 1]).notes[0]
+    assert "Jeffreys" in str(xb.sensitivity(result([0, 1])).summary())
+    assert not any("default prior" in note for note in result([20, 900]).notes)
+
+
+def test_equal_exposures_in_unequal_rows_are_no_uneven_split():
+    post = xb.PoissonModel().update([30] * 2 + [1] * 60, exposure=[30] * 2 + [1] * 60, by=["A"] * 2 + ["B"] * 60)
+    assert not xb.compare(post).notes
+
+
+def test_an_interval_that_ends_on_a_point_null_includes_zero():
+    model = xb.BinomialModel(prior=xb.Mixture([xb.Discrete({0.1: 1}), xb.Beta(1, 1)], [0.5, 0.5]))
+    result = xb.compare(model.update(successes=[100, 135], trials=[1000, 1000], by=["A", "B"]))
+    assert result.lift("B").interval()[0] == result.difference("B").interval()[0] == 0
+    assert result.summary().conclusion.startswith("No clear winner")

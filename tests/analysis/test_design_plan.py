@@ -120,3 +120,8 @@ def test_the_verb_prints_sizes_and_false_wins():
 def test_the_verb_refuses_bad_usage(flags, message):
     run = CliRunner().invoke(main, f"plan binomial --baseline 19% {flags}")
     assert run.exit_code == 2 and message in run.output
+
+
+def test_a_prior_that_meets_the_rule_alone_gives_no_plan():
+    with pytest.raises(xb.UsageError, match="false_wins"):
+        xb.plan(xb.BinomialModel(), threshold=0.01, difference=0.04)

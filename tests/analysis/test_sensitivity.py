@@ -122,3 +122,22 @@ def test_each_way_to_state_a_prior(line, shown):
 )
 def test_a_statement_that_settles_no_prior_is_bad_usage(line):
     assert run(f"prior {line}").exit_code == 2
+
+
+def test_jeffreys_prior_follows_the_information_of_a_wait():
+    rows = xb.sensitivity(xb.GeometricModel().update([1, 2, 3]))
+    assert rows.answers["Jeffreys"].dist == xb.Beta(3, 3.5)
+
+
+def test_a_prior_of_another_parameter_is_refused():
+    with pytest.raises(xb.UsageError, match="prior of the scale"):
+        xb.sensitivity(xb.ExponentialModel().update([1, 2, 3]), priors=[xb.InverseGamma(3, scale=2)])
+
+
+def test_the_sceptic_weighs_arms_by_exposure_however_the_rows_lie():
+    def worth(pieces):
+        y, exposure = [20, *[5000 / pieces] * pieces], [10, *[5000 / pieces] * pieces]
+        post = xb.PoissonModel().update(y, exposure=exposure, by=["A", *"B" * pieces])
+        return xb.sensitivity(xb.compare(post)).overturning_worth
+
+    assert worth(1) == pytest.approx(worth(100), rel=1e-7)

@@ -200,3 +200,14 @@ def test_any_text_is_a_prior_or_a_usage_error(text):
     except xb.UsageError:
         return
     assert parse(repr(law)) == law
+
+
+@pytest.mark.parametrize(("a", "b"), [(0.5, 0.5), (0.3, 0.6), (0.9, 0.2)])
+def test_the_shortest_interval_of_a_u_shape_holds_one_end(a, b):
+    lower, upper = xb.Beta(a, b).hdi(0.9)
+    assert upper - lower == pytest.approx(min(stats.beta.ppf(0.9, a, b), 1 - stats.beta.ppf(0.1, a, b)), rel=1e-9)
+    assert lower == 0 or upper == 1
+
+
+def test_a_mixture_with_an_infinite_mean_has_an_infinite_sd():
+    assert xb.Mixture([xb.Pareto(0.5, 1), xb.Normal(0, 1)], [1, 1]).std() == np.inf

@@ -212,3 +212,18 @@ def test_a_part_or_a_group_that_the_data_rule_out_stops_no_other():
     assert mixed.predictive().pdf([4, 6]) == pytest.approx([(1 / 4 - 1 / 5) / area, 0], rel=1e-9)
     grouped = xb.UniformModel(xb.Uniform(0, 5)).update([2.0, 6.0], each_row=True)
     assert grouped.mean() == pytest.approx([3 / area, np.nan], rel=1e-9, nan_ok=True)
+
+
+def test_a_predictive_that_only_falls_has_its_shortest_interval_from_zero():
+    waits = xb.ExponentialModel(prior=xb.LogNormal(0, 1), on_scale=True).update([1, 2, 3]).predictive()
+    bounded = xb.UniformModel(prior=xb.Uniform(0, 100)).update([19, 40, 42, 60]).predictive()
+    for dist in (waits, bounded):
+        assert dist.hdi() == pytest.approx((0, dist.ppf(0.95)), rel=1e-9, abs=1e-10)
+
+
+@pytest.mark.parametrize("on_scale", [True, False])
+def test_a_predictive_is_right_far_below_the_data(on_scale):
+    post = xb.ExponentialModel(prior=xb.LogNormal(0, 1), on_scale=on_scale).update([1, 2, 3])
+    height = post.predictive().pdf(1e-15)
+    for x in (1e-40, 1e-60, 1e-100):
+        assert (post.predictive().pdf(x), post.predictive().cdf(x) / x) == pytest.approx((height, height), rel=1e-9)

@@ -137,3 +137,9 @@ def test_an_ordered_type_declares_the_categories():
     for column in columns:
         for post in (model.update(column), model.update(column.to_frame(), y="y")):
             assert (post.model.categories, post.dist.alpha.tolist()) == (tuple(order), [12, 1, 2])
+
+
+def test_the_labels_of_a_series_of_counts_are_its_categories():
+    first, second = (pd.Series(list(letters)).value_counts() for letters in ("aab", "abbb"))
+    assert xb.MultinomialModel().update(first).update(second).dist == xb.Dirichlet([4, 5])
+    assert xb.MultinomialModel(["A", "B"]).update(second).dist == xb.Dirichlet([2, 4])

@@ -233,3 +233,13 @@ def test_a_bayes_factor_refuses_models_that_skipped_different_rows():
         xb.log_bayes_factor(first, last)
     level = xb.NormalModel(prior=prior).update(y[1:])
     assert xb.log_bayes_factor(first, level) == first.log_evidence() - level.log_evidence()
+
+
+def test_a_list_of_columns_is_never_taken_for_rows():
+    a, b = np.array([0, 1, 2, 3, 5.0]), np.array([1, 0, 2, 1, 0.0])
+    post = xb.LinearModel().update(y=1 + 2 * a + 10 * b + [0.01, 0, -0.01, 0, 0.01], x={"a": a, "b": b})
+    assert post.predictive(x=[a[2:], b[2:]]).mean() == pytest.approx([25, 17, 11], abs=0.02)
+    assert post.predictive(x={"B": 1, "A": 0}).mean() == pytest.approx(11, abs=0.02)
+    for ask in (post.predictive, lambda x: post.update(y=[1, 2], x=x)):
+        with pytest.raises(xb.DataError, match="columns or rows"):
+            ask(x=[a[3:], b[3:]])

@@ -342,3 +342,8 @@ def test_numbers_alone_stand_for_every_row(table):
     data = table(g=["a", "b", "a"])
     assert xb.NormalModel(sigma=1).update(data, y=2.5).dist == xb.NormalModel(sigma=1).update([2.5] * 3).dist
     assert xb.BinomialModel().update(data, successes=1.0, trials=4.0, by="g").n.tolist() == [8, 4]
+
+
+def test_waits_are_not_added_up_by_unit(table):
+    with pytest.raises(xb.UsageError, match="event cannot be added up"):
+        xb.ExponentialModel().update(table(y=[1.0, 2.0], user=[1, 1]), y="y", unit="user")

@@ -12,7 +12,7 @@ from exactbayes.analysis.comparison import Comparison
 from exactbayes.analysis.comparison.arms import Arms
 from exactbayes.distributions.arguments import number
 from exactbayes.distributions.batch import spelled
-from exactbayes.errors import ImproperError, UsageError
+from exactbayes.errors import AccuracyError, ImproperError, UsageError
 from exactbayes.inference import Posterior
 from exactbayes.inference.summary import subject
 from exactbayes.numerics.elementwise import Array, Real, quiet, real, some, where
@@ -52,7 +52,7 @@ def side_claim(post: Posterior, threshold: Any) -> Claim:
 
 
 def leader_claim(result: Comparison, posts: list[Posterior]) -> Claim:
-    """The arm that leads is the best. The sceptic expects of every arm their estimates' average, by size."""
+    """The arm that leads is the best. The sceptic expects of every arm their estimates' average, by amount."""
     arms, pooled = result.arms, _pooled_estimate(result.arms)
     leaders = np.lexsort((-result.scores[0], arms.experiment))[np.cumsum(arms.counts) - arms.counts]
 
@@ -78,7 +78,7 @@ def leader_claim(result: Comparison, posts: list[Posterior]) -> Claim:
 @quiet
 def _pooled_estimate(arms: Arms) -> Real:
     medians = arms.column(lambda dist: dist.median())
-    sizes = np.where(np.isfinite(medians), np.maximum(arms.sizes, 1e-9), 0.0)  # type: ignore[arg-type]
+    sizes = np.where(np.isfinite(medians), np.maximum(arms.amounts, 1e-9), 0.0)
     pooled = _by_experiment(arms, sizes * np.nan_to_num(medians)) / _by_experiment(arms, sizes)
     return where(np.isfinite(pooled), pooled, np.nanmedian(medians))
 
@@ -102,7 +102,7 @@ def overturning_worth(claim: Claim, level: float) -> Real:
         unit = claim.own_worth()
         unit = where(unit > 0, unit, 1.0)
         log_ratio = solve(excess, 0.0 * holds, -REACH, REACH, tolerance=1e-9)
-    except (UsageError, ImproperError):
+    except (UsageError, ImproperError, AccuracyError):
         return real(holds * math.nan)
     worth = np.select([log_ratio < 1 - REACH, log_ratio > REACH - 1], [0.0, math.nan], unit * np.exp(log_ratio))
     return real(np.where(holds, worth, math.nan))

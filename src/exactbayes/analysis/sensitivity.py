@@ -78,6 +78,9 @@ class Sensitivity(Result):
         self.answer, self.posts, self.claim, self.questions = answer, posts, claim, questions
         self.model = posts[0].model
         self.prior = posts[0].prior if all(post.model == self.model for post in posts) else None  # or each has its own
+        for prior in dict(priors).values():
+            if (other := self.model.replace(prior=prior).parameters[0]) != (own := self.model.parameters[0]):
+                raise UsageError(f"{prior!r} is taken for a prior of the {other}, but the answer is about the {own}")
         self.priors = _alternatives(self.model, self.prior) | dict(priors)
 
     @cached_property

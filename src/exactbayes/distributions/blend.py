@@ -47,4 +47,6 @@ class Blend(Distribution):
         return self._average(lambda part: part._mean())
 
     def _var(self) -> Real:
-        return self._average(lambda part, mean: part._var() + np.square(part._mean() - mean), self._mean())
+        mean = self._mean()
+        variance = self._average(lambda part, mean: part._var() + np.square(part._mean() - mean), mean)
+        return np.where(np.isinf(mean), np.inf, variance)

@@ -159,6 +159,10 @@ class Distribution(Law, Factor):
     def _landmarks(self) -> Landmarks:
         return [(self._mean(), self._std())]
 
+    def _just_below(self, x: Real) -> Real:
+        """The nearest value below x that the tails can tell from it."""
+        return np.nextafter(x, -math.inf)
+
     def _atoms(self) -> list[Real]:
         """The values that have a probability of their own, unless all are whole numbers."""
         return []

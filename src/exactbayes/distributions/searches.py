@@ -18,6 +18,7 @@ if TYPE_CHECKING:
 
 _SCAN = 64
 _LOPSIDED = 40.0  # the logit of a share that is as good as all
+_LOPSIDED_SCAN = 28.0  # and nearly so, for a scan, whose tails may each take a quadrature
 _SLACK = 1e-13  # a tail area this close to p reaches it, so that rounding does not skip an atom
 
 
@@ -61,7 +62,7 @@ def whole_quantile(dist: Distribution, p: Real, upper: bool, start: Real, stride
 def onto_atoms(dist: Distribution, p: Real, upper: bool, x: Array) -> Array:
     """`x`, but exactly an atom wherever the quantile falls on one."""
     for atom in dist._atoms():
-        lands = _reaches(dist, atom, p, upper) & ~_reaches(dist, np.nextafter(atom, -math.inf), p, upper)
+        lands = _reaches(dist, atom, p, upper) & ~_reaches(dist, dist._just_below(atom), p, upper)
         x = np.where(lands, atom, x)
     return x
 
@@ -88,19 +89,19 @@ def shortest_interval(dist: Distribution, level: Real) -> tuple[Real, Real]:
         lower, upper = ends(share)
         return np.nan_to_num(dist._logpdf(lower) - dist._logpdf(upper), posinf=math.inf, neginf=-math.inf)
 
-    low, start, high = zeros - _LOPSIDED, zeros, zeros + _LOPSIDED
+    most = _LOPSIDED if dist.has_one_peak else _LOPSIDED_SCAN
+    low, start, high = zeros - most, zeros, zeros + most
     for _ in range(0 if dist.has_one_peak else 1 if is_smooth else 3):
-        shares = special.logit(np.linspace(special.expit(low), special.expit(high), _SCAN + 1)).clip(
-            -_LOPSIDED, _LOPSIDED
-        )
+        shares = special.logit(np.linspace(special.expit(low), special.expit(high), _SCAN + 1)).clip(-most, most)
         best = _lengths(ends(shares)).argmin(axis=0)
         low, start, high = (_pick(shares, (best + shift).clip(0, _SCAN)) for shift in (-1, 0, 1))
     found = start
     if is_smooth:  # a density that only falls or only rises needs no search
         at_low, at_high = imbalance(np.stack([low, high]))
         low, high = np.where(at_high < 0, high, low), np.where(at_low > 0, low, high)
-        found = solve(imbalance, np.clip(start, low, high), low, np.maximum(low, high), 1e-10, slope=1.0)
-    found = np.where(np.abs(found) < _LOPSIDED, found, found * math.inf)
+        high = np.maximum(low, high)  # a density that falls and then rises gives either end
+        found = solve(imbalance, np.clip(start, low, high), low, high, 1e-10, slope=1.0)
+    found = np.where(np.abs(found) < most, found, found * math.inf)
     candidates = ends(np.stack([found + zeros, start, zeros - math.inf, zeros + math.inf]))
     lengths = _lengths(candidates)
     lengths[1:] += 1e-9 * lengths[0] + 4 * np.spacing(np.abs(candidates[:, 0]).max(axis=0))  # rounding wins no tie

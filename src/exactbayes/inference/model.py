@@ -58,6 +58,7 @@ class Model(Generic[P]):
     parameters: tuple[str, ...] = ("rate",)  # the first is the one that the model is for
     range: Range = LINE  # of that one
     plain_name: ClassVar[str] = ""  # for that one in a sentence, where its own name would mislead
+    higher_means: ClassVar[str] = ""  # for the data, where a higher parameter might be taken for the opposite
     is_joint: bool = False  # whether `family` is of several numbers, so that answers come from a marginal
     components: tuple[Any, ...] = ()  # the labels along that marginal's last axis, if it is a vector
     can_fade: ClassVar[bool] = True  # whether a row may count for a fraction of one, as a stream's old rows do
@@ -192,6 +193,10 @@ class Model(Generic[P]):
     def size(self, stats: Stats) -> Real:
         """The number of observations."""
         return stats.n
+
+    def amount(self, stats: Stats) -> Real:
+        """How much was observed, where rows may stand for unequal amounts."""
+        return self.size(stats)
 
     def log_constant(self, stats: Stats) -> Real:
         """The part of the log likelihood that holds no parameter. Only the evidence reads it."""

@@ -43,6 +43,8 @@ class ExponentialModel(Model[Any]):
 
 
 class _OfRate(ExponentialModel, DecayModel):
+    higher_means = "shorter times"
+
     def observation(self, value: Real) -> Gamma:
         return Gamma.unchecked(shape=1.0, rate=value)
 

@@ -5,6 +5,7 @@ from __future__ import annotations
 from exactbayes.distributions import Beta, BetaNegativeBinomial, Shifted
 from exactbayes.distributions.families.draws import failures_before
 from exactbayes.models.families import ChanceModel
+from exactbayes.models.negative_binomial import NegativeBinomialModel
 from exactbayes.numerics.elementwise import Real
 from exactbayes.numerics.special import log_sequence_peak
 from exactbayes.statistics import Column, Input, Math, Stats, Sum, Support, Terms
@@ -29,6 +30,8 @@ class GeometricModel(ChanceModel):
 
     def terms(self, xp: Math, y: Column) -> Terms:
         return {"successes": Sum(1.0), "failures": Sum(y - 1.0)}
+
+    reference_priors = NegativeBinomialModel.reference_priors
 
     def size(self, stats: Stats) -> Real:
         return stats.successes

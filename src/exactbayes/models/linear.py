@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterable
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -29,6 +30,7 @@ from exactbayes.numerics.on_use import special
 from exactbayes.numerics.special import LOG_TWO_PI, log_gamma_moment
 from exactbayes.statistics import REAL, Column, Comoments, Input, Math, Stats, Terms
 
+PREDICTORS = partial(Input, "x", REAL, many=True, by_column=True, levels="columns")
 NEARLY_EXACT = 1e-10  # the misses' size, beside the spread of y
 EXACT_FIT = (
     "The columns fit y to ten digits or more, so the misses are partly rounding. So are the sds and intervals, and any"
@@ -49,8 +51,8 @@ class LinearModel(ColumnsModel):
     """
 
     name = "linear"
-    inputs = (Input("y", REAL, "The response."), Input("x", REAL, "The predictors.", many=True, levels="columns"))
-    conditions = (Input("x", REAL, "The new predictors: a row, or several.", many=True, levels="columns"),)
+    conditions = (PREDICTORS("The new predictors: a row, or several."),)
+    inputs = (Input("y", REAL, "The response."), PREDICTORS("The predictors."))
     constants = (Constant("intercept", "Whether to fit an intercept.  [default: yes]", "switch"), COLUMNS)
     family = RegressionPrior
     parameters = ("coef", "variance")

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from typing import Any
 
-from exactbayes.distributions import Beta, BetaNegativeBinomial, Distribution
+from exactbayes.distributions import Beta, BetaNegativeBinomial, Distribution, Law
 from exactbayes.distributions.arguments import positive
 from exactbayes.distributions.families.draws import failures_before
 from exactbayes.inference import Constant
@@ -29,6 +29,10 @@ class NegativeBinomialModel(ChanceModel):
     def __init__(self, successes: float, prior: Any = None) -> None:
         self.successes = single(positive, "successes", successes)
         super().__init__(prior)
+
+    def reference_priors(self: Any) -> dict[str, Law]:
+        """Waiting for successes carries other information than a fixed number of trials."""
+        return ChanceModel.reference_priors(self) | {"Jeffreys": Beta.improper(a=0, b=0.5)}
 
     def terms(self, xp: Math, y: Column) -> Terms:
         return {

@@ -30,6 +30,9 @@ class PoissonModel(RateModel):
     def terms(self, xp: Math, y: Column, exposure: Column) -> Terms:
         return {"n": Sum(1.0), "events": Sum(y), "exposure": Sum(exposure), "fit": CountFit((y,), exposure)}
 
+    def amount(self, stats: Stats) -> Real:
+        return stats.exposure
+
     def log_constant(self, stats: Stats) -> Real:
         return stats.fit.log_peak
 

@@ -63,6 +63,8 @@ class WeibullModel(Model[Any]):
 
 
 class _OfRate(WeibullModel, DecayModel):
+    higher_means = "shorter times"
+
     def observation(self, value: Real) -> Weibull:
         return Weibull.unchecked(shape=self.shape, scale=exp(-log(value) / self.shape))
 

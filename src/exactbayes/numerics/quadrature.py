@@ -26,6 +26,7 @@ NODES = 24
 TOLERANCE = 4e-12  # of the finest components, which overstate the error some thirty times
 NOISE = 3e-8  # ripples this small that do not die away are rounding, which more panels cannot cure
 NEGLIGIBLE = 1e-17
+CLIFF = 1e12
 MOST_PANELS = 6_000
 MOST_ROUNDS = 120
 MOST_ZOOMS = 16
@@ -46,7 +47,9 @@ class Grid:
         self._floor = level
         if np.ndim(level):  # a large level must not swamp the digits of the change
             self._floor = np.fmax.reduce(level, axis=-2, keepdims=True, initial=_LOWEST)
-            change = change + (level - self._floor)
+            drop = level - self._floor
+            # From an anchor far down a cliff, the change cancels the drop, and their rounding must not pass for mass.
+            change = change + np.where(drop < -CLIFF, drop * (1 + 1 / CLIFF), drop)
         self._top = np.fmax.reduce(np.fmax.reduce(change), axis=1, keepdims=True, initial=_LOWEST)
         values = np.exp(change - self._top)
         values *= self.speed

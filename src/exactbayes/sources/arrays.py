@@ -14,7 +14,7 @@ from exactbayes.numerics import elementwise
 from exactbayes.numerics.elementwise import Array, Real, quiet
 from exactbayes.sources.blocks import blanked, reduce_blocks
 from exactbayes.sources.checks import complete_rows
-from exactbayes.sources.columns import matrix, own_names
+from exactbayes.sources.columns import as_given, matrix, own_names
 from exactbayes.sources.request import Reduction, Request, Rows
 from exactbayes.sources.values import BLANKS, as_column, numbers
 from exactbayes.statistics import (
@@ -65,6 +65,7 @@ class Arrays:
         if wanted.categorical:
             column = as_column(given)
             return categories(_declared(given) or factorize(column if column.ndim == 1 else column.ravel())[0].tolist())
+        given = as_given(wanted, request)
         is_matrix = isinstance(given, np.ndarray) and given.ndim == 2 and given.size
         width = (given if is_matrix else matrix(wanted, request)).shape[-1]
         names = own_names(given) or ([given.name] if isinstance(getattr(given, "name", None), str) else [])

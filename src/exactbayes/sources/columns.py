@@ -20,7 +20,7 @@ def matrix(wanted: Input, request: Request) -> Array:
 
     A flat sequence is one row, unless the model has one column or another input has a value for each of its own.
     """
-    given, levels = request.given[wanted.name], request.levels.get(wanted.name, ())
+    given, levels = as_given(wanted, request), request.levels.get(wanted.name, ())
     if names := own_names(given):
         columns = [as_array(given[name]) for name in in_order(names, levels, wanted)]
         if len({column.shape for column in columns}) > 1:
@@ -31,11 +31,31 @@ def matrix(wanted: Input, request: Request) -> Array:
     if array.ndim < 2:
         width = len(levels) or (max(array.size, 1) if length is None else 1)
         array = array.reshape(width) if array.size == width else array.reshape(-1, width if not array.size else 1)
-    elif isinstance(given, (list, tuple)) and len(array) != length == array.shape[1]:
+    elif isinstance(given, (list, tuple)) and _holds_columns(given, wanted, length, len(levels)):
         array = array.T
     if array.ndim > 2 or not array.shape[-1] or array.shape[-1] != (len(levels) or array.shape[-1]):
         raise DataError(f"{wanted.name} has the shape {np.shape(given)}, but {_wants(levels)}")
     return array
+
+
+def as_given(wanted: Input, request: Request) -> Any:
+    """A pandas Series with labels, such as `value_counts` gives, is one row with named columns."""
+    given = request.given[wanted.name]
+    index = getattr(given, "index", None) if type(given).__name__ == "Series" else None
+    is_column = wanted.by_column or len(request.levels.get(wanted.name, ())) == 1
+    return given if index is None or is_column or type(index).__name__ == "RangeIndex" else given.to_dict()
+
+
+def _holds_columns(given: Sequence[Any], wanted: Input, length: int | None, width: int) -> bool:
+    """Whether a list's items are columns. Nested lists that could be either are rows, as in any matrix."""
+    items, each = len(given), len(given[0])
+    are_arrays = wanted.by_column and hasattr(given[0], "shape")
+    if are_arrays and items == each > 1:
+        raise DataError(
+            f"{wanted.name} is a list of {items} arrays of {each}, which may be columns or rows; give"
+            " numpy.column_stack(...) of columns, or numpy.array(...) of rows"
+        )
+    return items != length == each if length is not None else wanted.by_column and items == width != each
 
 
 def own_names(given: Any) -> list[Any]:
@@ -56,8 +76,10 @@ def listed(names: Any) -> list[Any]:
 
 
 def in_order(names: Sequence[Any], levels: Sequence[Any], wanted: Input) -> list[Any]:
-    """Columns that the model knows by name go to their own places. Any others go by position."""
+    """Columns that the model knows by name, in any letter case, go to their own places. Others go by position."""
     found, known = {label_text(name): name for name in names}, list(map(label_text, levels))
+    if found.keys() != set(known) and len(set(map(str.casefold, known))) == len(known):
+        found, known = {text.casefold(): name for text, name in found.items()}, list(map(str.casefold, known))
     if len(found) == len(names) == len(known) and found.keys() == set(known):
         return [found[level] for level in known]
     is_misplaced = any(name in known and name != level for name, level in zip(found, known, strict=False))

@@ -44,6 +44,7 @@ class Input:
     at_most: str | None = None  # another input, which this one may not exceed in any row
     needs: str | None = None  # another input, which must be above zero wherever this one is
     many: bool = False  # a matrix or a list of columns; terms receive a tuple of columns
+    by_column: bool = False  # whether a list of arrays may be those columns, and not rows
     categorical: bool = False  # terms receive each value's position among the levels
     keeps_gaps: bool = False  # terms receive NaN for a row that is skipped, since its place matters
     levels: str | None = None  # the model's constant that lists the categories, or names the many columns

@@ -136,8 +136,14 @@ class Changepoints(Result):
 
     def _of_any_number(self) -> str:
         found, average = len(self.locations), f"The posterior mean number of changes is {self.prob.sum():,.1f}."
-        if not found:
+        if not found and self.prob.sum() < 0.5:
             return f"The series is best explained by no change. {average}"
+        if not found:
+            likeliest = self._labels(self.prob.argmax(axis=0, keepdims=True))[0]
+            return (
+                f"No one place stands out, but there may be a change that is hard to date. {average} The likeliest"
+                f" place is {likeliest}; max_changes=1 (--max-changes 1) weighs one change against none."
+            )
         places = [str(label) for label in self._labels(self.locations[:NAMED])]
         *others, last = places + [f"{found - NAMED:,} more places"] * (found > NAMED)
         if not others:

@@ -107,6 +107,12 @@ class Arms:
         return np.ravel([np.broadcast_to(part.n, self.shape) for part in self.parts])
 
     @cached_property
+    def amounts(self) -> Array:
+        """As `sizes`, but the exposure where there is one. The arms must be posteriors."""
+        posts, shape = (self.parts, self.shape) if self.post is None else ([self.post], len(self.arm))
+        return np.ravel([np.broadcast_to(post.model.amount(post.stats), shape) for post in posts])
+
+    @cached_property
     def usable(self) -> Array:
         """For each experiment, whether it has two or more arms and all are proper."""
         if all(every(dist.proper) for dist in self.dists):

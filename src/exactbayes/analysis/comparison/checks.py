@@ -41,11 +41,28 @@ def notes(result: Comparison) -> list[str]:
     if arms.sizes is not None:
         found += _uneven_split(arms, arms.sizes, result.split)
     if arms.post is not None:
-        return found + arms.post.notes
+        return found + _resting_on_the_prior(result, arms.post) + arms.post.notes
     labelled = zip(result.labels, arms.parts, strict=True)
     return found + [
         f"{label_text(x)}: {note}" for x, part in labelled if isinstance(part, Posterior) for note in part.notes
     ]
+
+
+def _resting_on_the_prior(result: Comparison, post: Posterior) -> list[str]:
+    """With few events, even a default prior can make a winner of an arm that has none."""
+    model, chances = post.model, result.scores[0]
+    leader, is_default = int(chances.argmax()), type(post) is Posterior and post.prior == model.default_prior()
+    if result.arms.shape or chances[leader] < 0.95 or not is_default:
+        return []
+    for name, prior in model.reference_priors().items():
+        if prior.proper and prior != post.prior:
+            chance = result.under(prior).scores[0][leader]
+            if 1 - chance > max(0.05, 3 * (1 - chances[leader])):
+                return [
+                    f"The lead of {label_text(result.labels[leader])} rests on the default prior: under the {name}"
+                    f" prior its chance of being best is {chance:.0%}. State a prior that suits events so rare."
+                ]
+    return []
 
 
 def planned_shares(arms: Arms, split: Any) -> Array:
@@ -74,7 +91,12 @@ def split_p_values(arms: Arms, sizes: Array, split: Any) -> Array:
 
 def _uneven_split(arms: Arms, sizes: Array, split: Any) -> list[str]:
     p = split_p_values(arms, sizes, split)
-    if not (uneven := arms.usable & (p < SPLIT_ALARM)).any():
+    planned = planned_shares(arms, split)
+    in_rows, in_amounts = (
+        np.bincount(arms.experiment, np.abs(x / np.bincount(arms.experiment, x)[arms.experiment] - planned))
+        for x in (sizes, arms.amounts)
+    )
+    if not (uneven := arms.usable & (p < SPLIT_ALARM) & (in_amounts > in_rows / 2)).any():  # or it is only the layout
         return []
     if arms.shape:
         what = f"In {_some(arms, uneven)}, the arms' sizes are further"
@@ -84,7 +106,7 @@ def _uneven_split(arms: Arms, sizes: Array, split: Any) -> list[str]:
     return [
         f"{what} from {'an equal' if split is None else 'the planned'} split than chance allows ({chance}). Such an"
         " uneven split points to a fault in assignment or logging, which can bias the result: find it before you"
-        " act. If it was planned, state it with split= or --split."
+        " act, unless a stream steered the traffic. If it was planned, state it with split= or --split."
     ]
 
 

@@ -92,10 +92,13 @@ class Contrast(Tabled):
     def _atoms(self) -> list[Real]:
         return [self._of(b, a) for b in self.b._atoms() for a in self.a._atoms()]
 
+    def _just_below(self, x: Real) -> Real:
+        return x - 1e-12 * (1 + np.abs(x))
+
     def _logpmf(self, x: Array) -> Real:
         if not (self._is_of_counts or self._atoms()):
             return -math.inf
-        before = x - 1 if self.is_whole else x - 1e-12 * (1 + np.abs(x))
+        before = x - 1 if self.is_whole else self._just_below(x)
         jump = np.log(np.maximum(self._bounded_tails(x)[0] - self._bounded_tails(before)[0], 0.0))
         if self._is_of_counts:
             return where((x == np.floor(x)) | (not self.is_whole), jump, -math.inf)

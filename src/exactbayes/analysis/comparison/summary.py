@@ -38,7 +38,10 @@ def table(result: Comparison, level: float, margin: float | None, relative: bool
     if result.post is not None:
         plain = explained(result.post, fields, plain.groups, **about)
     direction = "higher" if result.best == "max" else "lower"
-    heading = [*plain.heading, ("Against", f"{label_text(result.baseline)}; {direction} is better")]
+    against = f"{label_text(result.baseline)}; {direction} is better"
+    if result.post is not None and (meaning := result.post.model.higher_means):
+        against += f" (higher means {meaning}; --best sets this)"
+    heading = [*plain.heading, ("Against", against)]
     conclusion = _count_winners(result, tail) if arms.shape else _verdict(result, plain.values(), level)
     answer = replace(plain, heading=heading, conclusion=conclusion, find_notes=lambda: result.notes)
     return answer.take(np.lexsort((arms.arm, arms.experiment))) if arms.shape else answer

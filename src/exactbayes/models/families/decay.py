@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable
 from typing import Any
 
-from exactbayes.distributions import Gamma, InverseGamma, Mixture, as_law
+from exactbayes.distributions import Gamma, InverseGamma, Law, Mixture, as_law
 from exactbayes.inference import Constant, Model
 from exactbayes.models.families.rate import RateModel, weak_gamma
 from exactbayes.numerics.elementwise import Real, divide, log, patch, sqrt, where
@@ -26,6 +26,9 @@ class DecayModel(RateModel):
 
     def default_prior(self) -> Gamma:
         return Gamma.improper(shape=0, rate=0)
+
+    def reference_priors(self) -> dict[str, Law]:
+        return super().reference_priors() | {"Jeffreys": self.default_prior()}
 
     def log_constant(self, stats: Stats) -> Real:
         return self.log_base(stats) + _log_peak(stats)

@@ -64,7 +64,8 @@ def by_unit(selection: Selection) -> tuple[Selection, int, str]:
 
 def _refuse_what_cannot_add(selection: Selection) -> None:
     for wanted in selection.request.inputs:
-        if wanted.many or wanted.categorical or wanted.name in SUMMARIES:
+        is_censoring = wanted.support is OUTCOME and wanted is not selection.request.inputs[0]
+        if wanted.many or wanted.categorical or is_censoring or wanted.name in SUMMARIES:
             raise UsageError(f"unit (--unit) adds up each unit's rows, but {wanted.name} cannot be added up")
 
 
