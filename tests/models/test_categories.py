@@ -143,3 +143,12 @@ def test_the_labels_of_a_series_of_counts_are_its_categories():
     first, second = (pd.Series(list(letters)).value_counts() for letters in ("aab", "abbb"))
     assert xb.MultinomialModel().update(first).update(second).dist == xb.Dirichlet([4, 5])
     assert xb.MultinomialModel(["A", "B"]).update(second).dist == xb.Dirichlet([2, 4])
+
+
+def test_declared_numbers_and_bins(tmp_path):
+    grades = pd.Series(pd.Categorical([3.0, 1.0, 3.0], [3.0, 1.0, 2.0], ordered=True), name="y")
+    bins = pd.cut(pd.Series([1, 12, 3], name="y"), [0, 5, 10, 20])
+    for column, alpha in ((grades, [3, 2, 1]), (bins, [3, 1, 2])):
+        for post in (xb.CategoricalModel().update(column), xb.CategoricalModel().update(column.to_frame(), y="y")):
+            post.save(tmp_path / "state.parquet", force=True)
+            assert xb.load(tmp_path / "state.parquet").dist == xb.Dirichlet(alpha)

@@ -524,3 +524,45 @@ def test_reading_leaves_no_import_half_done_for_a_fork_to_inherit(saved):
     script = "import sys, threading, exactbayes as xb; xb.BernoulliModel().update(sys.argv[1], y='won')"
     script += "; sys.exit(threading.active_count() - 1)"
     subprocess.run([sys.executable, "-c", script, saved("won\n1\n0\n")], check=True)
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "g,y\n" + "Good,1\nGood,3\n" * 400 + "Average,2\n" * 800,
+        "dose,y,note\n1,10.2,ok\n2,12.5,ok\n3,11.1,ok\n6,15.0,\n",
+        "g,y,note\n" + "a,1,ok\n" * 600 + "a,999,\n",
+        "g,y\nLondon,20\nLeeds,8\nYork,5\nBath,4\nHull,3\n",
+        "g,y\na,1\nb,5\nN Carolina,2\n",
+    ],
+    ids=["a group called Average", "a sum in another column", "a code", "a small sum", "N"],
+)
+def test_rows_that_only_resemble_totals_are_data(saved, text):
+    assert xb.NormalModel().update(saved(text), y="y").n == text.count("\n") - 1
+
+
+def test_an_average_must_be_that_of_every_input(saved):
+    assert trials(saved("g,s,n\nHigh,40,50\nLow,10,50\nAverage,28,50\n")) == 150
+    assert trials(saved("g,s,n\nHigh,40,50\nLow,10,50\nAverage,25,50\n"), by="g").tolist() == [50] * 3
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "g,y\na,5.1\nb,4.9\nc,6.3\nMean,5.433\nSD,0.757\n",
+        "g;y\na;5,1\nb;4,9\nc;6,3\nMean;5,433\n",
+        "g,y\na,510\nb,490\nc,630\nMean,543\nN,3\n",
+    ],
+)
+def test_a_closing_mean_may_be_rounded_anywhere(saved, text):
+    assert xb.NormalModel().update(saved(text), y="y").n == 3
+
+
+def test_unquoted_decimal_commas_are_no_row_names(saved):
+    with pytest.raises(DataError, match="needs quotes"):
+        mean(saved('"name","y"\n"a",12,5\n"b",13,1\n'))
+
+
+def test_an_earlier_decimal_mark_serves_counts(saved):
+    post = xb.PoissonModel().update(saved("g\ty\na\t1.234\n", "a.tsv"), y="y", decimal=",")
+    assert post.update(saved("g\ty\na\t1.501\n", "b.tsv")).stats.events == 2_735

@@ -206,3 +206,29 @@ def test_an_export_is_known_under_another_name_for_its_sheet():
     with pytest.raises(xb.DataError, match="would count twice"):
         post.update("1.xlsx")
     assert post.update("2.xlsx").n == 400
+
+
+@pytest.mark.parametrize("rows", [1, 20])
+@pytest.mark.parametrize("layout", ["day,y\nTotal,{total}\n{rows}", "Report\nday,y\n{rows}Total,{total}\n"])
+def test_a_report_that_grew_is_known_though_its_total_changed(tmp_path, layout, rows):
+    rows += 3 * layout.startswith("day")  # a total on top needs a few rows as proof
+    for name, length in (("old.csv", rows), ("new.csv", rows + 5)):
+        lines = "".join(f"d{day},{day + 5}\n" for day in range(length))
+        (tmp_path / name).write_text(layout.format(rows=lines, total=sum(range(5, length + 5))))
+    with pytest.raises(xb.DataError, match="would count twice"):
+        saved(xb.PoissonModel().update("old.csv", y="y")).update("new.csv")
+
+
+def test_a_new_sheet_that_starts_like_another_is_new():
+    months = {"Jan": [0, 0], "Feb": [0, 0, 1, 0]}
+    pd.DataFrame({"y": months["Jan"]}).to_excel("year.xlsx", sheet_name="Jan", index=False)
+    post = COIN.update("year.xlsx", y="y")
+    with pd.ExcelWriter("year.xlsx") as book:
+        for month, y in months.items():
+            pd.DataFrame({"y": y}).to_excel(book, sheet_name=month, index=False)
+    assert post.update("year.xlsx", sheet="Feb").n == 6
+
+
+def test_conditions_on_long_identifiers_may_overlap():
+    assert not exclude_each_other("id <= 1234567890123456787", "id > 1234567890123456782")
+    assert exclude_each_other("id <= 1234567890123456787", "id > 1234567890123456787")

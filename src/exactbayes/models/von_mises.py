@@ -8,7 +8,7 @@ from typing import Any
 
 from exactbayes.distributions import Distribution, Mixture, VonMises, VonMisesSum
 from exactbayes.distributions.arguments import finite, positive
-from exactbayes.distributions.families.von_mises import Angular, Wrapped, is_on_a_turn, log_peak, versine
+from exactbayes.distributions.families.von_mises import Angular, Wrapped, is_on_a_turn, log_peak, nearest, versine
 from exactbayes.errors import UsageError
 from exactbayes.inference import Constant, Model
 from exactbayes.inference.model import single
@@ -61,7 +61,9 @@ class VonMisesModel(Model[Any]):
             return direction
         if isinstance(direction, Mixture) and all(map(is_on_a_turn, direction.components)):
             return Wrapped(direction, direction.median())
-        return Wrapped(direction, direction.mode()) if _goes_round(direction) else direction
+        if not _goes_round(direction):
+            return direction
+        return Wrapped(direction, nearest(direction.mode(), sum(direction.support) / 2))
 
     def predict(self, dist: Any, conditions: Mapping[str, Any], stats: Stats | None = None) -> Distribution:
         """Parts that lie on different turns are gathered onto one."""

@@ -29,7 +29,7 @@ from exactbayes.statistics import (
 )
 from exactbayes.statistics.block import Block, by_cost, each_array
 from exactbayes.statistics.formula import Given
-from exactbayes.statistics.labels import ROW, label_text
+from exactbayes.statistics.labels import MISSING, ROW, label_text
 from exactbayes.statistics.stats import one_per_member
 
 
@@ -63,8 +63,10 @@ class Arrays:
     def levels(self, request: Request, wanted: Input) -> tuple[Any, ...]:
         given = request.given[wanted.name]
         if wanted.categorical:
+            if declared := declared_categories(getattr(given, "dtype", None)):
+                return declared
             column = as_column(given)
-            return categories(_declared(given) or factorize(column if column.ndim == 1 else column.ravel())[0].tolist())
+            return _without_blanks(factorize(column if column.ndim == 1 else column.ravel())[0].tolist())
         given = as_given(wanted, request)
         is_matrix = isinstance(given, np.ndarray) and given.ndim == 2 and given.size
         width = (given if is_matrix else matrix(wanted, request)).shape[-1]
@@ -75,17 +77,17 @@ class Arrays:
 ARRAYS = Arrays()
 
 
-def categories(labels: Iterable[Any]) -> tuple[Any, ...]:
-    """In the same order, tidied, and without blanks."""
-    tidy = (label_text(label) if isinstance(label, str) else label for label in labels)
-    return tuple(dict.fromkeys(label for label in tidy if label_text(label).lower() not in BLANKS))
+def declared_categories(dtype: Any) -> tuple[Any, ...]:
+    """Those of an ordered pandas Categorical or of an Enum, in their own order, and tidied as their data will be."""
+    if not (getattr(dtype, "ordered", False) or type(dtype).__name__ == "Enum"):
+        return ()
+    stated = [str(x) if type(x).__name__ == "Interval" else x for x in dtype.categories]
+    labels, codes = factorize(stated if all(isinstance(x, (str, int, float)) for x in stated) else [])
+    return _without_blanks(dict.fromkeys(labels[codes[codes != MISSING]].tolist()))
 
 
-def _declared(given: Any) -> list[Any]:
-    """The categories of an ordered pandas Categorical or a Polars Enum, in their own order."""
-    dtype = getattr(given, "dtype", None)
-    is_declared = getattr(dtype, "ordered", False) or type(dtype).__name__ == "Enum"
-    return dtype.categories.to_list() if dtype is not None and is_declared else []
+def _without_blanks(labels: Iterable[Any]) -> tuple[Any, ...]:
+    return tuple(label for label in labels if label_text(label).lower() not in BLANKS)
 
 
 def _columns(request: Request) -> tuple[dict[str, Real], int | None]:

@@ -27,7 +27,7 @@ class Origin(NamedTuple):
     digest: str
     size: int = 0
     part: Mapping[str, str] = {}  # the sheet, column, condition and group that were taken from it
-    ends: Sequence[End] = ()
+    ends: Sequence[End] = ()  # the top, the bottom of text, and its top again with any titles
 
     @staticmethod
     def unique() -> Origin:

@@ -5,10 +5,8 @@ from __future__ import annotations
 from collections.abc import Callable, Iterator, Sequence
 from typing import Any, TypeVar
 
-import narwhals as nw
-
 from exactbayes.errors import UsageError
-from exactbayes.sources.arrays import ARRAYS, categories
+from exactbayes.sources.arrays import ARRAYS, declared_categories
 from exactbayes.sources.columns import listed
 from exactbayes.sources.engines.fetch import fetch
 from exactbayes.sources.engines.in_memory import reduce_rows, usable_rows
@@ -46,8 +44,8 @@ class TableSource:
             columns = selection.columns(wanted)
             if not wanted.categorical:
                 return tuple(column.name for column in columns)
-            if columns[0].dtype == nw.Enum:
-                return categories(columns[0].dtype.categories)
+            if declared := declared_categories(columns[0].dtype):
+                return declared
             labels = selection.table.labels(columns[0], distinct(selection.frame, selection.raw(columns[0])))
             return ARRAYS.levels(request._replace(given={wanted.name: labels}), wanted)
 

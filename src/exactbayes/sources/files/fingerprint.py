@@ -6,6 +6,7 @@ import operator
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor, wait
 from contextlib import suppress
+from itertools import product
 from pathlib import Path
 from threading import Event
 from typing import TYPE_CHECKING
@@ -52,14 +53,16 @@ def traced(files: Files, read: Callable[[], Reduction]) -> Reduction:
 
 def has_grown(small: Origin, large: Origin) -> bool:
     """Whether two files with an end in common are versions of one. Where that may be chance, their bytes decide."""
-    is_namesake = small.name == large.name
-    for is_bottom, pair in enumerate(zip(small.ends, large.ends, strict=False)):
+    is_namesake = small.name == large.name and small.part.get("sheet") == large.part.get("sheet")
+    tops = [pair for pair in product(small.ends[::2], large.ends[::2]) if _agree(*pair)]
+    bottoms = [pair for pair in zip(small.ends[1:2], large.ends[1:2], strict=False) if _agree(*pair)]
+    for pair in tops + bottoms:
         end = min(pair, key=lambda end: len(end.marks))
-        if _agree(*pair) and end.varied and (is_namesake or not is_bottom or len(end.marks) >= TELLING):
+        if end.varied and (is_namesake or pair in tops or len(end.marks) >= TELLING):
             return True
     if len(large.ends) > 1 and "sheet" not in large.part and _text_digest(large.name, large.size) == large.digest:
         return _text_digest(large.name, small.size) == small.digest
-    return is_namesake and _agree(small.ends[0], large.ends[0])
+    return is_namesake and bool(tops)
 
 
 def _agree(one: End, other: End) -> bool:
@@ -85,13 +88,12 @@ def _origin(path: Path, name: str, connection: Connection, abandoned: Event) -> 
 
 
 def _with_rim(origin: Origin, scan: Scan) -> Origin:
-    """Titles and totals change with every export, so the ends of text are those of its header and rows."""
     if scan.rim is None:
         return origin
-    first, last = scan.rim
-    top = _lines(first.removeprefix(BOM).split(b"\n", max(RUNGS))[: max(RUNGS)])
-    bottom = _lines(last.rsplit(b"\n", max(RUNGS) + 8)[1:])
-    return origin._replace(part={"sheet": scan.sheet} if scan.sheet else {}, ends=[_end(top), _end(bottom[::-1])])
+    bottom = _end(_lines(scan.rim.last.rsplit(b"\n", max(RUNGS) + 8)[1:])[::-1])
+    top, outset = _top(scan.rim.first), _top(scan.rim.outset)
+    ends = [top, bottom] if outset == top else [top, bottom, outset]
+    return origin._replace(part={"sheet": scan.sheet} if scan.sheet else {}, ends=ends)
 
 
 def _pieces(path: Path, size: float = float("inf")) -> Iterator[bytes]:
@@ -121,6 +123,10 @@ def _parquet_rows(path: Path, connection: Connection) -> list[bytes]:
         query = f"SELECT CAST(_row AS VARCHAR) FROM read_parquet({path_literal(path)}) _row LIMIT {max(RUNGS)}"
         return [str(text).encode() for (text,) in connection.execute(query).fetchall()]
     return []
+
+
+def _top(start: bytes) -> End:
+    return _end(_lines(start.removeprefix(BOM).split(b"\n", max(RUNGS))[: max(RUNGS)]))
 
 
 def _end(rows: Sequence[bytes]) -> End:

@@ -66,7 +66,7 @@ def outcomes(test: Test, table: Table) -> tuple[nw.Expr, nw.Expr]:
     if kinds == {"number"} or column.is_number:
         number = _numbers(column, table)
         holds = _compare(number, test.sign, [_literal(text, column) for text in texts])
-        if any(map(LONG_INTEGER.fullmatch, texts)) and (column.is_text or column.dtype.is_integer()):
+        if any(map(LONG_INTEGER.fullmatch, texts)) and not column.dtype.is_float():
             holds = _by_digits(column, test.sign, texts, holds)
         return ~number.is_null(), holds
     text = column.text()

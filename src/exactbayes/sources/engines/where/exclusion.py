@@ -5,6 +5,7 @@ from __future__ import annotations
 import re
 from collections.abc import Mapping
 from datetime import datetime
+from decimal import Decimal
 from typing import Any
 
 from exactbayes.sources.engines.table import NUMERAL
@@ -36,6 +37,8 @@ def _ranks(values: list[Value]) -> dict[Value, int] | None:
     keys: list[Any] = texts
     if kinds == {"number"}:
         keys = list(map(float, texts))
+        if len(set(keys)) < len(set(map(Decimal, texts))):  # equal in a column of doubles, but not in one of integers
+            return None
     elif all(map(ISO_DATE.fullmatch, texts)):
         keys = list(map(datetime.fromisoformat, texts))
     elif kinds not in ({"text"}, {"truth"}) or not _sort_alike(texts):  # a bare word may be another column

@@ -50,7 +50,7 @@ class Ends(NamedTuple):
     is_plain: bool  # whether DuckDB can find the rows in the file as it is
     notes: tuple[str, ...]  # on the lines that are left out
     labelled: set[int]  # the columns, other than those in use, in which such a line is called a total
-    top: int  # the byte at which the header starts
+    header: bytes
 
 
 def scan_delimited(path: Path, name: str, reading: Reading, line_word: str = "on line") -> Scan:
@@ -84,7 +84,7 @@ def scan_delimited(path: Path, name: str, reading: Reading, line_word: str = "on
         is_filled=is_filled,
         size=ends.stop,
         notes=ends.notes + notes,
-        rim=rim(path, ends.top, ends.stop),
+        rim=rim(path, ends.start, ends.stop, ends.header),
     )
 
 
@@ -105,7 +105,7 @@ def _ends(path: Path, name: str, reading: Reading) -> Ends:
     rows += [] if is_whole else [next(records([line], separator)) for line in tail]
     closing = closing_lines(tail, rows, separator, _width(layout, rows), wanted, name)
     rows, below = rows[: len(rows) - closing.lines], tail[len(tail) - closing.lines :]
-    notes, summed = closing.notes, closing.totals
+    notes, summed, header = closing.notes, closing.totals, "".join(head[layout.top : layout.body]).encode()
     if rows and (line := head[layout.body]).count('"') % 2 == 0 and totals.is_opening_total(rows[0], rows[1:], wanted):
         notes = (f"The opening row of totals in {name} was left out: {line.strip()[:60]!r}.", *notes)
         layout, start = layout._replace(body=layout.body + 1), start + _size([line])
@@ -121,8 +121,7 @@ def _ends(path: Path, name: str, reading: Reading) -> Ends:
     is_plain &= layout.names[:1] != [""] and not "".join(below).strip("\r\n") and not raw_head[0].startswith('\ufeff"')
     labelled = {at for row in summed for at, cell in enumerate(row[:width]) if totals.INNER_TOTAL.search(cell)}
     labelled -= set(wanted.named)
-    top = _size(raw_head[: layout.top])
-    return Ends(layout, places, width, rows, is_whole, start, stop, is_plain, notes, labelled, top)
+    return Ends(layout, places, width, rows, is_whole, start, stop, is_plain, notes, labelled, header)
 
 
 def _body(path: Path, name: str, ends: Ends, reading: Reading) -> tuple[Body, tuple[str, ...]]:

@@ -75,7 +75,8 @@ def _candidates(lines: list[str], start: int, separators: Sequence[str]) -> Iter
 
 def _has_row_names(lines: list[str], separator: str) -> bool:
     """R's write.table starts each row with a name in quotes, for which its header has no cell."""
-    if len(lines) < 2 or not all(line.startswith('"') for line in lines):
+    lines = [line for line in lines if line.strip()]
+    if separator not in ("\t", WHITESPACE) or len(lines) < 2 or not all(line.startswith('"') for line in lines):
         return False
     header, *rows = records(lines, separator)
     return all(len(row) == len(header) + 1 and row[-1] for row in rows) and len({x[0] for x in rows}) == len(rows) > 0

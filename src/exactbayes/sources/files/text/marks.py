@@ -19,6 +19,8 @@ def decimal_mark(
     """From the column's `marked` numbers or, where each reads both ways, from other columns and an earlier file."""
     if proven := _proven(own) if own else [earlier or "."]:
         return str(proven[0])
+    if earlier and whole:  # a count that is misread is a fraction, and an error
+        return str(earlier)
     marks = {_likely(own, others, separator, whole), earlier} - {None}
     if len(marks) == 1:
         return str(marks.pop())
