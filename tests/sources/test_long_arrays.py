@@ -214,3 +214,14 @@ def test_equal_values_have_no_spread_under_any_weights(length):
         for by in (None, np.arange(length) % 2):
             spread = xb.NormalModel().update(np.full(length, value), weights=rng.random(length), by=by).stats.spread
             assert not np.any([spread.squares, spread.cubes])
+
+
+@pytest.mark.parametrize("dtype", ["<i8", ">i8", "<i4"])
+@pytest.mark.parametrize("odd", [-1, -256, 256, 257])
+def test_no_count_wraps_round_as_it_is_narrowed(dtype, odd):
+    y = np.ones(100_000, dtype)
+    y[77_777] = odd
+    unaligned = np.frombuffer(b" " + y.tobytes(), dtype, offset=1)
+    for values in (y, unaligned):
+        with pytest.raises(xb.DataError, match=f"y is {odd} at index 77777"):
+            xb.BernoulliModel().update(values)

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import math
+from contextlib import suppress
 
 import numpy as np
 
@@ -37,6 +38,9 @@ def total(counts: Array, top: int) -> int:
 
 def as_counts(values: Array) -> tuple[Array, float] | None:
     """An unsigned copy and the largest value, or None unless every value is a whole number from 0 to LIMIT."""
+    if values.dtype == np.int64 and values.flags.aligned:  # NumPy 2.4 skips this check on swapped bytes
+        with suppress(ValueError):  # the usual case, in one pass
+            return (counts := values.astype(np.uint8, casting="same_value")), ceiling(counts)
     counts, largest = np.empty(len(values), np.uint8), 0.0
     for start in range(0, len(values), PIECE):
         piece = values[rows := slice(start, start + PIECE)]

@@ -11,6 +11,8 @@ from typing import NamedTuple
 from exactbayes.sources.files.duck import literal, path_literal
 from exactbayes.sources.files.text.records import line_of
 
+BUFFER = 16_000_000  # bytes: half of DuckDB's own, which leaves less fresh memory to page in
+
 
 class Body(NamedTuple):
     path: Path
@@ -26,7 +28,7 @@ class Body(NamedTuple):
         return (
             f"read_csv({path_literal(self.path)}, auto_detect=false, header={self.header}, compression='none', "
             f"""delim={literal(self.separator)}, quote='"', escape='"', columns={{{columns}}}, """
-            "hive_partitioning=false)"
+            f"hive_partitioning=false, buffer_size={BUFFER})"
         )
 
     def is_filled(self) -> str:

@@ -200,7 +200,7 @@ def _hint(layout: Layout) -> str:
 def _width(layout: Layout, rows: list[Record]) -> int:
     """How many columns there are, not counting those at the end with no name and no value."""
     named = len(trimmed(layout.names))
-    return named if named and all(is_empty(row[named:]) for row in rows) else len(layout.names)
+    return named if named and all(is_empty(row[named:]) for row in rows if len(row) > named) else len(layout.names)
 
 
 def _is_uneven(row: Record, width: int) -> bool:
