@@ -101,7 +101,7 @@ def shortest_interval(dist: Distribution, level: Real) -> tuple[Real, Real]:
         low, high = np.where(at_high < 0, high, low), np.where(at_low > 0, low, high)
         high = np.maximum(low, high)  # a density that falls and then rises gives either end
         found = solve(imbalance, np.clip(start, low, high), low, high, 1e-10, slope=1.0)
-    found = np.where(np.abs(found) < most, found, found * math.inf)
+    found = np.where(np.abs(found) < most - 0.01, found, found * math.inf)
     candidates = ends(np.stack([found + zeros, start, zeros - math.inf, zeros + math.inf]))
     lengths = _lengths(candidates)
     lengths[1:] += 1e-9 * lengths[0] + 4 * np.spacing(np.abs(candidates[:, 0]).max(axis=0))  # rounding wins no tie
