@@ -57,6 +57,11 @@ def test_a_state_stands_in_for_the_model_and_its_data(asked, prior):
     assert answer(asked.format("arms.parquet")) == answer(asked.format(data))
 
 
+def test_a_copy_in_one_list_is_refused_though_nothing_is_saved():
+    Path("copy.csv").write_text(FILES["mon.csv"])
+    assert "already counted" in run("fit bernoulli mon.csv copy.csv --y won", status=1)
+
+
 def test_data_in_the_place_of_a_state_is_a_forgotten_model():
     duckdb.sql("COPY (FROM 'mon.csv') TO 'mon.parquet'")
     assert "a model or a saved state comes first" in run("compare mon.parquet --y won --by variant", status=1)

@@ -15,6 +15,7 @@ from exactbayes.inference import Model, Posterior
 from exactbayes.inference.reading import OPTIONS
 from exactbayes.sources.database import without_password
 from exactbayes.sources.origins import Origin, part_read, require_distinct, united
+from exactbayes.sources.request import Passing
 from exactbayes.statistics import Input
 from exactbayes.statistics.inputs import WEIGHTS
 
@@ -61,6 +62,8 @@ def updated(model: Model[Any], flags: Flags, earlier: Posterior | None = None) -
     """The posterior after the data that the `DATA_FLAGS` name, added to an earlier one if that is given."""
     table, keywords = data_arguments(model.inputs, flags)
     start = model if earlier is None else earlier
+    if flags["files"] and earlier is None and not flags.get("save"):
+        table = Passing(table)
     if flags["table"] is None:
         return start.update(table, again=flags["again"], **keywords)
     reading = keywords if earlier is None else {**earlier.reading, **keywords}

@@ -30,6 +30,10 @@ class Options:
 DEFAULT_OPTIONS = Options()
 
 
+class Passing(list[Any]):
+    """Files whose posterior will never be saved or added to, so that a lone one needs no fingerprint."""
+
+
 class Remembered(str):
     """An option that was given for an earlier file, and need not suit this one."""
 

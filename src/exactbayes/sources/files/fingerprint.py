@@ -6,7 +6,8 @@ import operator
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor, wait
 from contextlib import suppress
-from itertools import product
+from functools import partial
+from itertools import product, starmap
 from pathlib import Path
 from threading import Event
 from typing import TYPE_CHECKING
@@ -34,7 +35,8 @@ def traced(files: Files, read: Callable[[], Reduction]) -> Reduction:
     """What `read` makes of the files, with their origins, which another thread works out meanwhile."""
     before, abandoned = list(map(_version, files.paths)), Event()
     with cursor() as connection, ThreadPoolExecutor(1) as pool:
-        tracing = pool.submit(list, (_origin(*file, connection, abandoned) for file in files.names.items()))
+        trace = partial(_origin, connection=connection, abandoned=abandoned) if files.may_recur else _named
+        tracing = pool.submit(list, starmap(trace, files.names.items()))
         try:
             reduction = read()
             wait([tracing])
@@ -85,6 +87,10 @@ def _origin(path: Path, name: str, connection: Connection, abandoned: Event) -> 
         size, is_parquet = size + len(piece), is_parquet if size else piece.startswith(PARQUET)
     ends = [_end(_parquet_rows(path, connection))] if is_parquet else []
     return Origin(name if name == STANDARD_INPUT else str(path.resolve()), digest.hexdigest(), size, ends=ends)
+
+
+def _named(path: Path, name: str) -> Origin:
+    return Origin.unique()._replace(name=name, size=path.stat().st_size)
 
 
 def _with_rim(origin: Origin, scan: Scan) -> Origin:

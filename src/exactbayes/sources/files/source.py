@@ -22,7 +22,7 @@ from exactbayes.sources.files.progress import progress
 from exactbayes.sources.files.scan import Care, Reading, Scan
 from exactbayes.sources.files.table import FileTable
 from exactbayes.sources.files.text.delimited import EmptyFileError
-from exactbayes.sources.request import Options, Reduction, Request, Rows
+from exactbayes.sources.request import Options, Passing, Reduction, Request, Rows
 
 T = TypeVar("T")
 CHOICES = {"decimal": (".", ","), "label_case": ("merge", "keep")}
@@ -40,6 +40,7 @@ class Files(TableSource):
     def __init__(self, given: Sequence[Any]) -> None:
         self.names = resolve(given)
         self.paths = list(self.names)
+        self.may_recur = len(self.paths) > 1 or not isinstance(given, Passing)
         self.scans: dict[Path, Scan] = {}  # of the latest read, for the files that had rows
 
     def reduce(self, request: Request) -> Reduction:
