@@ -278,6 +278,8 @@ def test_a_lead_that_the_default_prior_makes_is_noted():
 def test_equal_exposures_in_unequal_rows_are_no_uneven_split():
     post = xb.PoissonModel().update([30] * 2 + [1] * 60, exposure=[30] * 2 + [1] * 60, by=["A"] * 2 + ["B"] * 60)
     assert not xb.compare(post).notes
+    post = xb.PoissonModel().update([1] * 1500, exposure=[1] * 1000 + [1.6] * 500, by=["A"] * 1000 + ["B"] * 500)
+    assert "uneven split" in xb.compare(post).notes[0]
 
 
 def test_an_interval_that_ends_on_a_point_null_includes_zero():

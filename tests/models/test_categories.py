@@ -143,6 +143,9 @@ def test_the_labels_of_a_series_of_counts_are_its_categories():
     first, second = (pd.Series(list(letters)).value_counts() for letters in ("aab", "abbb"))
     assert xb.MultinomialModel().update(first).update(second).dist == xb.Dirichlet([4, 5])
     assert xb.MultinomialModel(["A", "B"]).update(second).dist == xb.Dirichlet([2, 4])
+    assert xb.MultinomialModel([1, 2]).update(pd.Series([2, 2, 1]).value_counts()).dist == xb.Dirichlet([2, 3])
+    for index in ([0, 1, 0], [5, 6, 7], list("aba")):
+        assert xb.MultinomialModel([1, 2, 3]).update(pd.Series([3, 9, 5], index)).dist == xb.Dirichlet([4, 10, 6])
 
 
 def test_declared_numbers_and_bins(tmp_path):

@@ -77,9 +77,3 @@ def test_a_frame_gives_its_columns_and_collinear_ones_are_named():
 def test_bad_constants_are_explained(known, message):
     with pytest.raises(xb.UsageError, match=message):
         xb.MultivariateNormalModel(**known).update(Y)
-
-
-def test_a_labelled_mean_names_the_columns():
-    rows = pd.DataFrame({"a": [1, -1, 0, 2, -2], "b": [101, 100, 99, 98, 102]})
-    post = xb.MultivariateNormalModel(mean=pd.Series({"a": 0, "b": 100})).update(rows, y=["b", "a"])
-    assert post.mean() == pytest.approx([5, 5])

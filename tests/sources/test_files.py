@@ -534,8 +534,10 @@ def test_reading_leaves_no_import_half_done_for_a_fork_to_inherit(saved):
         "g,y,note\n" + "a,1,ok\n" * 600 + "a,999,\n",
         "g,y\nLondon,20\nLeeds,8\nYork,5\nBath,4\nHull,3\n",
         "g,y\na,1\nb,5\nN Carolina,2\n",
+        "g,y\nAnn,3\nBo,4\nCy,4\nMean Girls,4\n",
+        "day,y,heat\n1,5,20\n2,8,21\n3,3,19\n4,7,18\n5,23,\n",
     ],
-    ids=["a group called Average", "a sum in another column", "a code", "a small sum", "N"],
+    ids=["a group called Average", "a sum in another column", "a code", "a small sum", "N", "a title", "a day"],
 )
 def test_rows_that_only_resemble_totals_are_data(saved, text):
     assert xb.NormalModel().update(saved(text), y="y").n == text.count("\n") - 1

@@ -59,7 +59,6 @@ class MultivariateNormalModel(ColumnsModel):
         *,
         precision: Any = None,
     ) -> None:
-        columns = _labels_of(mean, covariance, precision) if columns is None else columns
         covariance = covariance if precision is None else inverted("precision", precision)
         self.covariance = self.mean = None
         if covariance is not None:
@@ -97,12 +96,6 @@ class MultivariateNormalModel(ColumnsModel):
         row = self.observation(value).widened(self.width)
         scores = stats.scatter.about(row.mu)[..., 1:] @ row.inverse_root
         return -np.square(scores).sum(axis=(-2, -1)) / 2 - stats.scatter.weight * triangles.log_determinant(row.root)
-
-
-def _labels_of(*constants: Any) -> list[str] | None:
-    """The names that a pandas Series or frame gives its entries."""
-    labels = next((list(x.keys()) for x in constants if hasattr(x, "keys")), [])
-    return labels if labels and all(isinstance(label, str) for label in labels) else None
 
 
 class _CovarianceKnown(MultivariateNormalModel):

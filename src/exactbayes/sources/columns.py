@@ -31,7 +31,7 @@ def matrix(wanted: Input, request: Request) -> Array:
     if array.ndim < 2:
         width = len(levels) or (max(array.size, 1) if length is None else 1)
         array = array.reshape(width) if array.size == width else array.reshape(-1, width if not array.size else 1)
-    elif isinstance(given, (list, tuple)) and _holds_columns(given, wanted, length, len(levels)):
+    elif isinstance(given, (list, tuple)) and _holds_columns(given, wanted, length, levels):
         array = array.T
     if array.ndim > 2 or not array.shape[-1] or array.shape[-1] != (len(levels) or array.shape[-1]):
         raise DataError(f"{wanted.name} has the shape {np.shape(given)}, but {_wants(levels)}")
@@ -40,16 +40,19 @@ def matrix(wanted: Input, request: Request) -> Array:
 
 def as_given(wanted: Input, request: Request) -> Any:
     """A pandas Series with labels, such as `value_counts` gives, is one row with named columns."""
-    given = request.given[wanted.name]
+    given, levels = request.given[wanted.name], request.levels.get(wanted.name, ())
     index = getattr(given, "index", None) if type(given).__name__ == "Series" else None
-    is_column = wanted.by_column or len(request.levels.get(wanted.name, ())) == 1
-    return given if index is None or is_column or type(index).__name__ == "RangeIndex" else given.to_dict()
+    if index is None or wanted.by_column or len(levels) == 1 or not index.is_unique:
+        return given
+    are_names = given.name == "count" or all(isinstance(label, str) for label in index)  # and not row numbers
+    return given.to_dict() if are_names and type(index).__name__ != "RangeIndex" else given
 
 
-def _holds_columns(given: Sequence[Any], wanted: Input, length: int | None, width: int) -> bool:
+def _holds_columns(given: Sequence[Any], wanted: Input, length: int | None, levels: Sequence[Any]) -> bool:
     """Whether a list's items are columns. Nested lists that could be either are rows, as in any matrix."""
-    items, each = len(given), len(given[0])
-    are_arrays = wanted.by_column and hasattr(given[0], "shape")
+    items, each, width = len(given), len(given[0]), len(levels)
+    are_rows = hasattr(given[0], "keys") and list(given[0].keys()) == list(levels)
+    are_arrays = wanted.by_column and hasattr(given[0], "shape") and not are_rows
     if are_arrays and items == each > 1:
         raise DataError(
             f"{wanted.name} is a list of {items} arrays of {each}, which may be columns or rows; give"

@@ -96,7 +96,8 @@ def _uneven_split(arms: Arms, sizes: Array, split: Any) -> list[str]:
         np.bincount(arms.experiment, np.abs(x / np.bincount(arms.experiment, x)[arms.experiment] - planned))
         for x in (sizes, arms.amounts)
     )
-    if not (uneven := arms.usable & (p < SPLIT_ALARM) & (in_amounts > in_rows / 2)).any():  # or it is only the layout
+    is_layout = in_amounts < np.minimum(in_rows / 2, 0.05)  # even exposures, in rows of unequal sizes
+    if not (uneven := arms.usable & (p < SPLIT_ALARM) & ~is_layout).any():
         return []
     if arms.shape:
         what = f"In {_some(arms, uneven)}, the arms' sizes are further"

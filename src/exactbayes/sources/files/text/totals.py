@@ -71,6 +71,8 @@ def statistic(record: Record, above: list[Record], wanted: Wanted) -> str | None
     if len(data) >= LONG:  # not all the rows are seen
         return word if label.lower() in CENTRES else None
     columns = [_numerals([record, *data], place) for place in wanted.inputs if _numerals([record], place)]
+    if label.lower().strip(":.") != word and not any("." in column[0] for column in columns):
+        return None  # "Mean Girls" may well match the mean, if only to a whole number
     return word if columns and all(_rounds_to(column[0], word, column[1:]) for column in columns) else None
 
 
@@ -131,10 +133,11 @@ def _is_vague(record: Record) -> bool:
 
 
 def _is_bare_sum(record: Record, others: list[Record], wanted: Wanted) -> bool:
-    """Whether a row has no words, and a blank where no other has one, and is their sum."""
+    """Whether a row has no words, and a blank where no other has one, and each of its numbers is their sum."""
     gaps = [at for at, cell in enumerate(record) if cell.strip().lower() in BLANKS]
     is_alone = any(all("".join(row[at : at + 1]).strip().lower() not in BLANKS for row in others) for at in gaps)
-    return is_alone and _words(record).keys() <= set(gaps) and _surely_sum_up([record], others, wanted)
+    numbers = wanted._replace(inputs=[at for at, cell in enumerate(record) if marks_of(cell)])
+    return is_alone and _words(record).keys() <= set(gaps) and _surely_sum_up([record], others, numbers)
 
 
 def _adds_up(record: Record, others: list[Record]) -> bool:
