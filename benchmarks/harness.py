@@ -58,10 +58,14 @@ def cached_file(name, write):
 
 
 def best_times(*sides, seconds=0.5):
-    """The best time of each side, over rounds in which they take turns: three or more, unless they are slow."""
+    """The best time of each side, over rounds in which they take turns: three or more, unless they are slow.
+
+    Whole processes vary the most, and always get five.
+    """
     start, best = time.perf_counter(), [_time(side, 1) for side in sides]
     repeats, rounds = [max(1, int(0.02 / first)) for first in best], 1
-    while (spent := time.perf_counter() - start) < seconds or (rounds < 3 and spent < 4):
+    least = 5 if isinstance(sides[0], Process) else 1
+    while (spent := time.perf_counter() - start) < seconds or (rounds < 3 and spent < 4) or rounds < least:
         best = [min(old, _time(side, count)) for old, side, count in zip(best, sides, repeats, strict=True)]
         rounds += 1
     return best

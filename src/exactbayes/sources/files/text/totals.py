@@ -96,7 +96,7 @@ def refuse_unnamed_totals(rows: list[Record], wanted: Wanted, name: str) -> None
         is_rolled = [cell.strip().lower() in ROLLED_UP for cell in column]
         if at not in wanted.named and any(is_rolled):
             totals, rest = ([row for row, mark in zip(rows, is_rolled, strict=True) if mark == x] for x in (1, 0))
-            if _surely_sum_up(totals, rest, wanted):
+            if _surely_sum_up(totals, rest, wanted, LEAST_SURE if len(totals) > 1 else SURER):
                 raise counts_twice(name, totals[0][at].strip(), at)
     for row, rest in ((rows[0], rows[1:]), (rows[-1], rows[:-1])) if rows else ():
         words = _words(row)
