@@ -28,8 +28,9 @@ from exactbayes.output import Table
 from exactbayes.output.durable import locked
 from exactbayes.output.formats import csv_pieces, json_pieces
 from exactbayes.sources.engines.table import loose
-from exactbayes.sources.files.formats import BOM, JSON
+from exactbayes.sources.files.formats import JSON
 from exactbayes.sources.files.paths import STANDARD_INPUT
+from exactbayes.sources.files.rims import BOM
 from exactbayes.sources.files.source import NoRowsError
 from exactbayes.sources.origins import Origin, part_read
 from exactbayes.statistics.labels import case_clash, label_text

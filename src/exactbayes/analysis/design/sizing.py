@@ -68,13 +68,13 @@ class Sizing:
         tiny_ones_fail = tries == doubtful and (self.false_wins is not None or power(1) < target)
         is_least = tries == step - 1 or tiny_ones_fail
         tried_from = None if is_least else int(tried.min(initial=step - 1)) * looks
-        found = design(tried[powers >= target].min(initial=step))
-        if found.prob_success(found.null(self.control), self.control) >= target:
+        found = self.plan(design(tried[powers >= target].min(initial=step)), target, tried_from)
+        if found.false_wins >= target:
             raise UsageError(
                 "the prior all but meets the rule by itself, so the smallest study has that power even with no effect."
                 " Hold the false wins with false_wins= (--false-wins), or use a prior that doubts the claim"
             )
-        return self.plan(found, target, tried_from)
+        return found
 
     def _crossing(self, like: Design, power: Callable[[float], float], target: float) -> tuple[float, float]:
         """A step that has the power where the last has not, and how many below it might have it all the same."""

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import operator
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor, wait
 from contextlib import suppress
 from functools import partial
@@ -13,12 +13,13 @@ from threading import Event
 from typing import TYPE_CHECKING
 
 import duckdb
-from xxhash import xxh3_64, xxh3_128
+from xxhash import xxh3_128
 
 from exactbayes.errors import DataError
 from exactbayes.sources.files.duck import Connection, cursor, path_literal
-from exactbayes.sources.files.formats import BOM, PARQUET, unpacker
+from exactbayes.sources.files.formats import PARQUET, unpacker
 from exactbayes.sources.files.paths import STANDARD_INPUT
+from exactbayes.sources.files.rims import RUNGS, marked_end
 from exactbayes.sources.files.scan import Scan
 from exactbayes.sources.origins import End, Origin
 from exactbayes.sources.request import Reduction
@@ -27,7 +28,6 @@ if TYPE_CHECKING:
     from exactbayes.sources.files.source import Files
 
 PIECE = 1 << 20
-RUNGS = frozenset({*range(1, 17), 32, 64, 128, 256, 512, 1024})  # the numbers of rows that an end is marked at
 TELLING = 8  # varied last rows, which files of two names do not share by chance
 
 
@@ -49,7 +49,7 @@ def traced(files: Files, read: Callable[[], Reduction]) -> Reduction:
                 " complete, or read a copy of it"
             )
     found = zip(tracing.result(), map(files.scans.get, files.paths), strict=True)
-    origins = (_with_rim(origin, scan) for origin, scan in found if origin and scan)
+    origins = (_as_read(origin, scan) for origin, scan in found if origin and scan)
     return reduction._replace(origins=tuple(origins))
 
 
@@ -79,13 +79,14 @@ def _version(path: Path) -> tuple[int, ...] | None:
 
 
 def _origin(path: Path, name: str, connection: Connection, abandoned: Event) -> Origin | None:
-    digest, size, is_parquet = xxh3_128(), 0, False
+    digest, size = xxh3_128(), 0
     for piece in _pieces(path):
         if abandoned.is_set():
             return None
         digest.update(piece)
-        size, is_parquet = size + len(piece), is_parquet if size else piece.startswith(PARQUET)
-    ends = [_end(_parquet_rows(path, connection))] if is_parquet else []
+        size += len(piece)
+    is_parquet = b"".join(_pieces(path, len(PARQUET))) == PARQUET
+    ends = [marked_end(_parquet_rows(path, connection))] if is_parquet else []
     return Origin(name if name == STANDARD_INPUT else str(path.resolve()), digest.hexdigest(), size, ends=ends)
 
 
@@ -93,13 +94,8 @@ def _named(path: Path, name: str) -> Origin:
     return Origin.unique()._replace(name=name, size=path.stat().st_size)
 
 
-def _with_rim(origin: Origin, scan: Scan) -> Origin:
-    if scan.rim is None:
-        return origin
-    bottom = _end(_lines(scan.rim.last.rsplit(b"\n", max(RUNGS) + 8)[1:])[::-1])
-    top, outset = _top(scan.rim.first), _top(scan.rim.outset)
-    ends = [top, bottom] if outset == top else [top, bottom, outset]
-    return origin._replace(part={"sheet": scan.sheet} if scan.sheet else {}, ends=ends)
+def _as_read(origin: Origin, scan: Scan) -> Origin:
+    return origin._replace(part={"sheet": scan.sheet} if scan.sheet else {}, ends=scan.ends or origin.ends)
 
 
 def _pieces(path: Path, size: float = float("inf")) -> Iterator[bytes]:
@@ -120,23 +116,8 @@ def _text_digest(name: str, size: int) -> str | None:
     return digest.hexdigest()
 
 
-def _lines(lines: list[bytes]) -> list[bytes]:
-    return list(filter(None, map(bytes.strip, lines)))
-
-
 def _parquet_rows(path: Path, connection: Connection) -> list[bytes]:
     with suppress(duckdb.Error):  # as when it is also zipped
         query = f"SELECT CAST(_row AS VARCHAR) FROM read_parquet({path_literal(path)}) _row LIMIT {max(RUNGS)}"
         return [str(text).encode() for (text,) in connection.execute(query).fetchall()]
     return []
-
-
-def _top(start: bytes) -> End:
-    return _end(_lines(start.removeprefix(BOM).split(b"\n", max(RUNGS))[: max(RUNGS)]))
-
-
-def _end(rows: Sequence[bytes]) -> End:
-    rows = rows[: max((rung for rung in RUNGS if rung <= len(rows)), default=0)]
-    marks = [xxh3_64(b"\n".join(rows[:rung])).hexdigest() for rung in sorted(RUNGS) if rung <= len(rows)]
-    changes = sum(map(operator.ne, rows, rows[1:]))
-    return End(marks, varied=changes >= 32 or len(set(rows)) == len(rows) > 2)

@@ -21,7 +21,8 @@ from exactbayes.sources.engines.table import find, locate
 from exactbayes.sources.files.duck import identifier, literal, path_literal
 from exactbayes.sources.files.numerals import number_sql
 from exactbayes.sources.files.paths import readable
-from exactbayes.sources.files.scan import Reading, Scan, rim
+from exactbayes.sources.files.rims import BOM, rims
+from exactbayes.sources.files.scan import Reading, Scan
 from exactbayes.sources.files.text.delimited import scan_delimited
 from exactbayes.sources.files.workbook import scan_workbook
 from exactbayes.sources.request import Remembered
@@ -29,7 +30,6 @@ from exactbayes.sources.request import Remembered
 PACKINGS: dict[bytes, Callable[..., Any]] = {rb"\x1f\x8b": gzip.open, rb"BZh\d1AY": bz2.open, rb"\xfd7zXZ": lzma.open}
 PARQUET = b"PAR1"
 WORKBOOKS = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")
-BOM = b"\xef\xbb\xbf"
 JSON = re.compile(rb'\s*(\[\s*)?\{\s*["}]')
 
 
@@ -123,7 +123,7 @@ def _scan_json(path: Path, name: str, reading: Reading) -> Scan:
     numbers = _as_numbers(values, reading)
     reader = f"read_json({source}, columns={{{columns}}})"
     size, place = path.stat().st_size, lambda index: f"in record {index + 1:,}"
-    return Scan(name, reader, names, values, numbers, place, size=size, rim=rim(path, 0, size))
+    return Scan(name, reader, names, values, numbers, place, size=size, ends=rims(path, 0, size))
 
 
 def _as_numbers(texts: dict[Any, str], reading: Reading) -> dict[Any, str]:

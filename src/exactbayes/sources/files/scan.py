@@ -7,22 +7,13 @@ from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from enum import IntEnum
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any
 
 from exactbayes.numerics.caching import cached_property
 from exactbayes.sources.engines.table import Need
 from exactbayes.sources.files.duck import Connection, cursor
+from exactbayes.sources.origins import End
 from exactbayes.sources.request import Options
-
-RIM = 1 << 20  # bytes
-
-
-class Rim(NamedTuple):
-    """The two ends of a table in text, without titles and totals, which change with every export."""
-
-    first: bytes
-    last: bytes
-    outset: bytes  # the start of the file as it is
 
 
 @dataclass(frozen=True)
@@ -40,7 +31,7 @@ class Scan:
     notes: tuple[str, ...] = ()
     size: int = 0  # bytes, once unpacked
     sheet: str | None = None  # of a workbook
-    rim: Rim | None = None  # of text
+    ends: Sequence[End] = ()  # of text
 
 
 class Care(IntEnum):
@@ -66,13 +57,3 @@ class Reading:
 
     def new_file(self) -> Path:
         return Path(tempfile.mkdtemp(dir=self.folder)) / "copy"
-
-
-def rim(path: Path, start: int, stop: int, header: bytes = b"") -> Rim:
-    """Of a file whose rows lie between two bytes."""
-    with path.open("rb") as file:
-        outset = file.read(min(RIM, stop))
-        file.seek(start)
-        first = header + file.read(length := min(RIM, stop - start))
-        file.seek(stop - length)
-        return Rim(first, (header if length < RIM else b"") + file.read(length), outset)

@@ -18,7 +18,8 @@ from exactbayes.sources.engines.fetch import fetch
 from exactbayes.sources.engines.table import Need, locate
 from exactbayes.sources.files.duck import literal
 from exactbayes.sources.files.numerals import marks_of, number_sql
-from exactbayes.sources.files.scan import Care, Reading, Scan, rim
+from exactbayes.sources.files.rims import rims
+from exactbayes.sources.files.scan import Care, Reading, Scan
 from exactbayes.sources.files.text import totals
 from exactbayes.sources.files.text.body import Body, copy_bytes
 from exactbayes.sources.files.text.closing import closing_lines
@@ -84,7 +85,7 @@ def scan_delimited(path: Path, name: str, reading: Reading, line_word: str = "on
         is_filled=is_filled,
         size=ends.stop,
         notes=ends.notes + notes,
-        rim=rim(path, ends.start, ends.stop, ends.header),
+        ends=rims(path, ends.start, ends.stop, ends.header),
     )
 
 
